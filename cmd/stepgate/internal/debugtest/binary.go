@@ -41,7 +41,8 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	if err := dependOnSources(); err != nil {
 		return "", err
 	}
-	folder, flags := filepath.Join(Root(), ".tools", "test"), []string{"build", "-buildvcs=false"}
+	// Tables for a Go debugger take half the time of linking. A panic's stack does not need them.
+	folder, flags := filepath.Join(Root(), ".tools", "test"), []string{"build", "-buildvcs=false", "-ldflags=-w"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		folder, flags = folder+"-race", append(flags, "-race")
 	}
