@@ -82,7 +82,7 @@ func New(options Options) *Hub {
 // from attached ones, if this process is killed. In that watchdog the call never returns.
 func RunHelperProcess() {
 	launch.RunHelperProcess()
-	engine.RunHeir()
+	engine.RunDetachWatchdog()
 }
 
 // FindBrowser returns the browser that a launch would start, given a path or none.

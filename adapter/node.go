@@ -190,14 +190,11 @@ func (s *session) lastOutput() string {
 	return " Its output:\n" + values.Truncate(strings.Join(lines[max(len(lines)-failureOutputLines, 0):], "\n"), failureOutputChars)
 }
 
-// findInspector returns the inspector that args name, and whether we opened it.
-func (r *request) findInspector(ctx context.Context, args protocol.AttachNodeArgs) (endpoint launch.Endpoint, opened bool, err error) {
+// findInspector returns the inspector that args name. That of a PID is found by attaching.
+func (r *request) findInspector(ctx context.Context, args protocol.AttachNodeArgs) (endpoint launch.Endpoint, err error) {
 	switch {
 	case args.PID != 0:
-		if err := r.permitProcess(args.PID); err != nil {
-			return endpoint, false, err
-		}
-		endpoint, opened, err = launch.OpenByPID(ctx, args.PID)
+		err = r.permitProcess(args.PID)
 	case args.URL != "":
 		if endpoint, err = launch.ParseURL(args.URL, r.hub.options.AllowRemote); err == nil {
 			// The list has the program's name, where the inspector publishes one.
@@ -208,7 +205,7 @@ func (r *request) findInspector(ctx context.Context, args protocol.AttachNodeArg
 	default:
 		endpoint, err = launch.FindNode(ctx, cmp.Or(args.Host, defaultHost), cmp.Or(args.Port, defaultInspectorPort), r.hub.options.AllowRemote)
 	}
-	return endpoint, opened, err
+	return endpoint, err
 }
 
 // attachToNode attaches a session that is not listed yet. Its files' Root may be empty for the default.
@@ -217,13 +214,14 @@ func (r *request) attachToNode(ctx context.Context, s *session, args protocol.At
 	if options.Files.Root, err = r.workingDir(options.Files.Root); err != nil {
 		return err
 	}
-	endpoint, opened, err := r.findInspector(ctx, args)
+	endpoint, err := r.findInspector(ctx, args)
 	if err != nil {
 		return err
 	}
 	options.Files.NoDisk = endpoint.Remote
-	s.inspectorURL, s.output = endpoint.URL, consoleOnly
-	s.Session, err = engine.AttachNode(ctx, options, endpoint, opened)
+	s.output = consoleOnly
+	s.Session, endpoint, err = engine.AttachNode(ctx, options, args.PID, endpoint)
+	s.inspectorURL = endpoint.URL
 	return err
 }
 

@@ -36,7 +36,7 @@ func runProfile(ctx context.Context, r *request, args protocol.ProfileArgs) (res
 	if err != nil {
 		return result, err
 	}
-	defer st.close()
+	defer st.closeNoting(&result.Note)
 	options, err := st.profileOptions(ctx, args)
 	if err != nil {
 		return result, err
@@ -71,8 +71,12 @@ func runProfile(ctx context.Context, r *request, args protocol.ProfileArgs) (res
 
 	progress.update("reading the profile")
 	if result, err = recording.Stop(profile.Page{Limit: args.Limit, FromLine: args.FromLine, Bytes: st.answerBytes() - profileFrameBytes}); err != nil {
+		if crash := st.crash(); crash != "" {
+			return result, protocol.Errorf(protocol.CodeTargetGone, "%s, and its profile is lost. Start it again, and profile a shorter time", crash)
+		}
 		return result, err
 	}
+	result.Crash = st.crash()
 	result.Ended, result.DurationMS, result.Trigger, result.ExitCode = ended, int(took.Milliseconds()), triggered, st.exitCode()
 	if notReady != "" || result.ExitCode != nil && *result.ExitCode != 0 {
 		result.Output = st.output(ctx, profileOutputBytes)

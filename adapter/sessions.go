@@ -38,7 +38,7 @@ func closeSession(_ context.Context, r *request, args protocol.InSession) (proto
 		s.leave(r.client)
 	}
 	s.member(r.client, func(m *member) { m.left = true })
-	return protocol.Closed{Session: protocol.Nullable(s.id), Label: protocol.Nullable(s.label), Status: "closed"}, nil
+	return protocol.Closed{Session: protocol.Nullable(s.id), Label: protocol.Nullable(s.label), Status: "closed", Note: s.LeftBehind()}, nil
 }
 
 func listSessions(_ context.Context, r *request, _ protocol.None) (protocol.SessionList, error) {

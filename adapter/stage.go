@@ -3,6 +3,7 @@ package adapter
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -222,11 +223,29 @@ func (st *stage) exitCode() *int {
 	return nil
 }
 
+// crash says how the first program that did not end by its own code ended, or is empty.
+func (st *stage) crash() string {
+	for _, s := range st.sessions {
+		if end := s.Ended(); end != nil && end.Abrupt {
+			return end.Reason
+		}
+	}
+	return ""
+}
+
 // close ends a session that the stage opened, and leaves the others running.
 func (st *stage) close() {
 	st.stopWatching()
 	st.watching.Wait()
 	if st.own {
 		st.sessions[0].Close()
+	}
+}
+
+// closeNoting closes the stage, and adds to an answer's note what could not be left as it was found.
+func (st *stage) closeNoting(note *string) {
+	st.close()
+	if left := st.sessions[0].LeftBehind(); st.own && left != "" {
+		*note = strings.TrimSuffix(left+"; "+*note, "; ")
 	}
 }

@@ -49,7 +49,7 @@ func trace(ctx context.Context, r *request, args protocol.TraceArgs) (result pro
 	if err != nil {
 		return result, err
 	}
-	defer st.close()
+	defer st.closeNoting(&result.Note)
 	options := probes.Options{
 		Owner: r.client, Sessions: st.engines(), Disposable: st.fresh(),
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
@@ -69,7 +69,7 @@ func trace(ctx context.Context, r *request, args protocol.TraceArgs) (result pro
 	if s := st.sessions[0]; st.program != nil && s.Root() == nil {
 		return result, protocol.Errorf(protocol.CodeLaunchFailed, "the command started no Node process. Check it, or raise timeout_ms.%s", s.lastOutput())
 	}
-	result.ExitCode, result.Note = st.exitCode(), st.note()
+	result.Crash, result.ExitCode, result.Note = st.crash(), st.exitCode(), st.note()
 	if result.Output = st.output(cleaning, traceOutputBytes); run.State().Hits == 0 {
 		result.Output = st.output(cleaning, lonelyOutputBytes)
 	}

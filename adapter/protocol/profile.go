@@ -38,6 +38,8 @@ const (
 
 // ProfileResult is the answer of Profile.
 type ProfileResult struct {
+	// Crash says that the program crashed or was killed during the profile.
+	Crash      string     `json:"crash,omitempty"`
 	Ended      string     `json:"ended"`
 	DurationMS int        `json:"duration_ms"`
 	ExitCode   *int       `json:"exit_code,omitempty"`

@@ -61,7 +61,7 @@ type LaunchedNode struct {
 type AttachNodeArgs struct {
 	Port  int    `json:"port,omitempty" max:"65535" desc:"Default 9229"`
 	Host  string `json:"host,omitempty"`
-	PID   int    `json:"pid,omitempty" desc:"A process that need not have been started with --inspect"`
+	PID   int    `json:"pid,omitempty" desc:"A process that need not have been started with --inspect. It is sent SIGUSR1, which runs its own handler if it has one"`
 	URL   string `json:"url,omitempty" desc:"ws:// URL of the inspector"`
 	Cwd   string `json:"cwd,omitempty" desc:"Where the sources are"`
 	Label string `json:"label,omitempty" min:"1"`
@@ -81,6 +81,8 @@ type Closed struct {
 	Label   Nullable `json:"label"`
 	// Status is "closed" or "no-active-session".
 	Status string `json:"status"`
+	// Note says in what an attached program is not yet as it was found.
+	Note string `json:"note,omitempty"`
 }
 
 // SessionList is the result of ListSessions.

@@ -54,6 +54,8 @@ const (
 
 // Traced is the result of Trace. Its Probes are in the order of the arguments'.
 type Traced struct {
+	// Crash says that the program crashed or was killed during the trace.
+	Crash    string        `json:"crash,omitempty"`
 	Ended    string        `json:"ended"`
 	ExitCode *int          `json:"exit_code,omitempty"`
 	Output   string        `json:"output,omitempty"`

@@ -11,6 +11,9 @@ import (
 )
 
 func printProfile(out *table.Printer, kind protocol.ProfileKind, result protocol.ProfileResult) {
+	if result.Crash != "" {
+		out.Title("%s", result.Crash)
+	}
 	var rows [][]string
 	header := []string{"CALLS", "FUNCTION", "PLACE"}
 	for _, entry := range result.Top {

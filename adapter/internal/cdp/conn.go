@@ -14,6 +14,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -119,19 +120,49 @@ func (c *Conn) Close() {
 	c.closeAndUnlock()
 }
 
-// CloseWhenAnswered closes once no call is outstanding, or ctx has ended. Node 20
-// crashes if it writes a reply just after it has seen the hang-up.
+// CloseWhenAnswered closes once no call is outstanding, or ctx has ended. Node
+// crashes if it writes a message just after it has seen the hang-up.
 func (c *Conn) CloseWhenAnswered(ctx context.Context) {
-	for c.mu.Lock(); len(c.pending) > 0 && ctx.Err() == nil; c.mu.Lock() {
+	c.lockWhenAnswered(ctx)
+	c.closeAndUnlock()
+}
+
+// AwaitAnswers returns nil once no call is outstanding, also because the connection has ended.
+func (c *Conn) AwaitAnswers(ctx context.Context) error {
+	defer c.mu.Unlock()
+	if !c.lockWhenAnswered(ctx) {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// promiseGrace is how long a call that waits for a promise counts as outstanding.
+// It cannot be taken back, and the promise may never settle.
+const promiseGrace = 250 * time.Millisecond
+
+// lockWhenAnswered returns with c.mu held, and reports false if ctx ended first.
+func (c *Conn) lockWhenAnswered(ctx context.Context) bool {
+	for c.mu.Lock(); len(c.pending) > 0; c.mu.Lock() {
+		if ctx.Err() != nil {
+			return false
+		}
 		reply := c.pending[slices.Max(slices.Collect(maps.Keys(c.pending)))]
 		c.mu.Unlock()
+		var givenUp <-chan time.Time
+		if reply.awaitsPromise {
+			givenUp = time.After(promiseGrace)
+		}
 		select {
 		case <-reply.done:
-		case <-c.Done():
+		case <-reply.session.done:
 		case <-ctx.Done():
+		case <-givenUp:
+			c.mu.Lock()
+			maps.DeleteFunc(c.pending, func(_ int64, other *Reply) bool { return other.awaitsPromise })
+			c.mu.Unlock()
 		}
 	}
-	c.closeAndUnlock()
+	return true
 }
 
 func (c *Conn) closeAndUnlock() {

@@ -33,6 +33,10 @@ func Inherit(ctx context.Context, socket net.Conn) (*Conn, error) {
 	conn.lastID = inheritedID - 1
 	conn.mu.Unlock()
 	conn.Root().Send("Debugger.disable", nil)
+	// Its reply is passed over too.
+	conn.mu.Lock()
+	delete(conn.pending, inheritedID)
+	conn.mu.Unlock()
 	return conn, nil
 }
 
@@ -41,6 +45,14 @@ type skippingConn struct {
 	net.Conn
 	reader  *bufio.Reader
 	through []byte
+}
+
+// Close hangs up although the shell that started this process still holds the socket.
+func (c *skippingConn) Close() error {
+	if tcp, ok := c.Conn.(*net.TCPConn); ok {
+		_ = tcp.CloseWrite()
+	}
+	return c.Conn.Close()
 }
 
 func (c *skippingConn) Read(buffer []byte) (int, error) {

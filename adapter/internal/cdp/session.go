@@ -17,6 +17,8 @@ type Session struct {
 
 	// listeners is guarded by conn.mu, and replaced rather than changed.
 	listeners []*listener
+	// sealed is guarded by conn.mu.
+	sealed bool
 
 	// debuggerCalls orders the Debugger domain's calls, and guards debuggerOff.
 	debuggerCalls sync.Mutex
@@ -95,7 +97,33 @@ type outgoing struct {
 // Send queues a call without blocking. Calls go out in the order they were
 // sent, so several can share one round trip. The reply need not be waited for.
 func (s *Session) Send(method string, params any) *Reply {
-	reply := &Reply{session: s, method: method, done: make(chan struct{})}
+	// A worker's messages travel in its process's session, and are sealed in their own.
+	return s.send(method, params, method == "NodeWorker.sendMessageToWorker")
+}
+
+// Sender is a Session, or what Seal returns.
+type Sender interface {
+	Send(method string, params any) *Reply
+}
+
+// Seal refuses all later calls but those through its result, so that work which
+// is still under way cannot put anything back into a target that is being left.
+func (s *Session) Seal() Sender {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	s.sealed = true
+	return sealHolder{s}
+}
+
+type sealHolder struct{ session *Session }
+
+func (h sealHolder) Send(method string, params any) *Reply {
+	return h.session.send(method, params, true)
+}
+
+func (s *Session) send(method string, params any, pastSeal bool) *Reply {
+	named, _ := params.(Params)
+	reply := &Reply{session: s, method: method, done: make(chan struct{}), awaitsPromise: method == "Runtime.awaitPromise" || named["awaitPromise"] == true}
 	if strings.HasPrefix(method, "Debugger.") {
 		s.debuggerCalls.Lock()
 		defer s.debuggerCalls.Unlock()
@@ -104,13 +132,16 @@ func (s *Session) Send(method string, params any) *Reply {
 			reply.settle(nil, &Error{Message: "the debugger has been turned off"})
 			return reply
 		}
-		s.debuggerOff = method == "Debugger.disable"
 	}
 	c := s.conn
 	c.mu.Lock()
-	if c.sessions[s.id] != s {
+	// Such a call fails when the session ends.
+	if c.sessions[s.id] != s || s.sealed && !pastSeal {
 		c.mu.Unlock()
 		return reply
+	}
+	if strings.HasPrefix(method, "Debugger.") {
+		s.debuggerOff = method == "Debugger.disable"
 	}
 	c.lastID++
 	id := c.lastID
@@ -131,11 +162,12 @@ func (s *Session) Send(method string, params any) *Reply {
 
 // Reply is the outcome of a call that was sent.
 type Reply struct {
-	session *Session
-	method  string
-	done    chan struct{}
-	result  json.RawMessage
-	err     *Error
+	session       *Session
+	method        string
+	done          chan struct{}
+	result        json.RawMessage
+	err           *Error
+	awaitsPromise bool
 }
 
 func (r *Reply) settle(result json.RawMessage, err *Error) {

@@ -1,6 +1,6 @@
 // Runs in a Node debuggee, inside a function that calls one of the exported
 // ones. Each takes the name of the session's global first.
-/* exported watchExit, holdStill, undoOne, undoAll */
+/* exported watchExit, holdStill, undoOne, undoAll, undoAbandoned */
 
 /** @returns {import('node:events').EventEmitter} */
 const emitter = () => process;
@@ -94,4 +94,11 @@ function undoAll(name) {
     // This comes last, since a process that is held at its exit then ends.
     if (typeof process !== 'undefined') emitter().emit?.(name);
   }
+}
+
+/** @param {string} prefix What the names of all sessions start with. */
+function undoAbandoned(prefix) {
+  const names = [...Object.getOwnPropertyNames(globalThis), ...emitter().eventNames()].map(String);
+  // A session's own name is the start of its others, and so sorts first.
+  for (const name of names.filter((one) => one.startsWith(prefix)).sort()) undoAll(name);
 }

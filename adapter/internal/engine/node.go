@@ -66,7 +66,7 @@ var (
 type library string
 
 // call runs one of the functions in a thread's main context, where it cannot pause.
-func (c library) call(in *cdp.Session, function string, arguments ...any) *cdp.Reply {
+func (c library) call(in cdp.Sender, function string, arguments ...any) *cdp.Reply {
 	encoded, _ := json.Marshal(append([]any{}, arguments...))
 	return in.Send("Runtime.evaluate", cdp.Params{
 		"expression":    fmt.Sprintf("(()=>{%s\nreturn %s(%s)})()%s", c, function, encoded[1:len(encoded)-1], cdp.OwnScript),
@@ -88,23 +88,8 @@ func nodeResult(ctx context.Context, reply *cdp.Reply, value any) error {
 	return json.Unmarshal(result.Result.Value, value)
 }
 
-// lastRepliesTimeout is for a call that an ended program never answers, such as a wait for a promise.
+// lastRepliesTimeout bounds the wait for the answers of a program that has ended, or is about to be.
 const lastRepliesTimeout = time.Second
-
-// unwindTimeout is for a program that is too busy to reach its event loop. It has long left the report by then.
-const unwindTimeout = 500 * time.Millisecond
-
-// fallSilent must come before a hang-up. Node serves our calls in
-// interrupts, also in the middle of reporting a console call to us, and
-// crashes if the connection is gone when that report goes on.
-func fallSilent(ctx context.Context, thread *cdp.Session) {
-	_ = thread.Call(ctx, "Runtime.disable", nil, nil)
-	ctx, cancel := context.WithTimeout(ctx, unwindTimeout)
-	defer cancel()
-	_ = thread.Call(ctx, "Runtime.evaluate", cdp.Params{
-		"expression": "new Promise(done=>void setImmediate(done))" + cdp.OwnScript, "awaitPromise": true, "silent": true,
-	}, nil)
-}
 
 // fetchForNode reads a map through the program if it is a file, and else over HTTP.
 func fetchForNode(ctx context.Context, from *Target, location string) ([]byte, error) {

@@ -1,7 +1,7 @@
 // Runs in a Node debuggee, inside a function that calls one of the exported
 // ones.
 /* exported findHooks, installFilter, removeFilter, readText, breaksOnStart, terminate */
-/* exported markInspector, pidIfMarked, closeInspector */
+/* exported keepInspector, closeInspector */
 
 /**
  * Finds the lines at which Node's loaders have compiled a function, and are about to run or return it.
@@ -121,25 +121,30 @@ function terminate() {
   process.kill(process.pid, 'SIGTERM');
 }
 
-const openedByUs = Symbol.for('stepgate.openedInspector');
+const keepInspectorEvent = Symbol.for('stepgate.keepInspector');
 
 /**
- * Notes that stepgate opened the inspector, where any other stepgate can read it.
- * @param {string} inspectorId
+ * Node acts on SIGUSR1 twice: in an interrupt, and again at the next turn of its event loop.
+ * So the inspector of a program that has been busy ever since opens once more.
+ * @param {boolean} mayReopen Also closes it after that turn, unless a stepgate has come back.
  */
-function markInspector(inspectorId) {
-  Object.defineProperty(process, openedByUs, { configurable: true, value: inspectorId });
+function closeInspector(mayReopen) {
+  /** @type {import('node:events').EventEmitter & {_debugEnd(): void}} */
+  const host = /** @type {any} */ (process);
+  if (mayReopen) {
+    const keep = () => {};
+    host.once(keepInspectorEvent, keep);
+    setImmediate(setImmediate, () => {
+      if (!host.listeners(keepInspectorEvent).includes(keep)) return;
+      host.off(keepInspectorEvent, keep);
+      host._debugEnd();
+    });
+  }
+  host._debugEnd();
 }
 
-/**
- * @param {string} inspectorId
- * @returns {number} 0 for an inspector that the user opened
- */
-function pidIfMarked(inspectorId) {
-  return Reflect.get(process, openedByUs) === inspectorId ? process.pid : 0;
-}
-
-function closeInspector() {
-  Reflect.deleteProperty(process, openedByUs);
-  /** @type {any} */ (process)._debugEnd();
+function keepInspector() {
+  /** @type {import('node:events').EventEmitter} */
+  const host = process;
+  if (host.listenerCount(keepInspectorEvent) > 0) host.emit(keepInspectorEvent);
 }

@@ -3,65 +3,95 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"stepgate/adapter/internal/cdp"
 	"stepgate/adapter/internal/launch"
-	"stepgate/adapter/internal/watchdog"
 	"stepgate/adapter/protocol"
 )
 
 // attachedNode is a process that was running before we came, and should be after.
 type attachedNode struct {
-	session  *Session
-	root     *Target
-	endpoint launch.Endpoint
-	// heir is nil where there can be none.
-	heir     *watchdog.Watchdog
-	ending   atomic.Bool
-	exitCode atomic.Pointer[int]
+	session    *Session
+	root       *Target
+	attachment *attachment
+	ending     atomic.Bool
+	exitCode   atomic.Pointer[int]
 }
 
-// AttachNode connects to a running Node process. opened says that its inspector
-// was opened for this, and so should be closed by the last session to leave it.
-func AttachNode(ctx context.Context, options Options, endpoint launch.Endpoint, opened bool) (*Session, error) {
-	conn, err := dial(ctx, endpoint.URL)
-	if err != nil {
-		return nil, err
-	}
+// failedAttachPatience is how long an attach that failed waits for its withdrawal, which then goes on in the background.
+const failedAttachPatience = time.Second
+
+// AttachNode connects to a running Node process: the one with that pid, whose inspector it opens
+// if need be, or for 0 the one at endpoint. It returns the endpoint that it connected to.
+func AttachNode(ctx context.Context, options Options, pid int, endpoint launch.Endpoint) (*Session, launch.Endpoint, error) {
 	s := newSession(protocol.KindNode, false, options)
-	n := &attachedNode{session: s, endpoint: endpoint}
+	a := &attachment{logger: options.Logger, attachmentState: attachmentState{Global: s.global, PID: pid, Endpoint: endpoint}}
+	n := &attachedNode{session: s, attachment: a}
 	s.debuggee = n
+	err := a.connect(ctx)
+	if err == nil {
+		err = n.adopt(ctx)
+	}
+	if err != nil {
+		left := a.withdraw(failedAttachPatience, s.stopAdopting())
+		s.cancel()
+		if known, ok := errors.AsType[*protocol.Error](err); ok && left != "" {
+			err = protocol.Errorf(known.Code, "%s. For now, %s.", strings.TrimSuffix(known.Message, "."), left)
+		}
+		return nil, endpoint, err
+	}
+	s.spawn(n.root.letRun)
+	conn := a.conn
+	s.spawn(func() {
+		<-conn.Done()
+		if !s.isClosing() {
+			// A process that has ended waits for the watchdog's copy of the socket too.
+			a.withdraw(closeTimeout, nil)
+			s.finish(n.end())
+		}
+	})
+	return s, a.Endpoint, nil
+}
+
+// adopt makes the process the session's root.
+func (n *attachedNode) adopt(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	conn, endpoint := n.attachment.conn, n.attachment.Endpoint
 	info := targetInfo{name: "process", kind: TypeProcess, runtimeID: InspectorID(endpoint.URL), url: endpoint.TargetURL, title: endpoint.Title}
-	n.appointHeir(conn)
+	nodeJS.call(conn.Root(), "keepInspector")
 	n.watchExit(conn.Root())
-	n.root = s.adoptNode(conn, info, true, func(*Target) { n.ending.Store(true) })
+	n.root = n.session.adoptNode(conn, info, true, func(*Target) { n.ending.Store(true) })
 
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	// Only Node knows this domain, and the reply follows the announcement of every loaded script.
 	if err := n.root.CDP.Call(ctx, "NodeRuntime.notifyWhenWaitingForDisconnect", cdp.Params{"enabled": true}, nil); err != nil {
-		conn.Close()
-		s.cancel()
-		return nil, protocol.Errorf(protocol.CodeAttachFailed,
+		return protocol.Errorf(protocol.CodeAttachFailed,
 			"the peer does not answer as a Node inspector (%v). Use attach_chrome for a browser; a process that is stopped or blocked in a system call must run again first", err)
 	}
-	if opened {
-		nodeJS.call(n.root.CDP, "markInspector", n.root.RuntimeID)
+	return nil
+}
+
+// end says why the connection was closed from the program's side.
+func (n *attachedNode) end() End {
+	switch code, pid := n.exitCode.Load(), n.attachment.PID; {
+	case code != nil:
+		return exited(*code)
+	case n.ending.Load():
+		return End{Reason: "the program exited"}
+	case pid == 0:
+		return End{Reason: "the program crashed, was killed, or closed its inspector", Abrupt: true}
+	case launch.HasEnded(pid):
+		return End{Reason: "the program crashed or was killed", Abrupt: true}
 	}
-	s.spawn(n.root.letRun)
-	s.spawn(func() {
-		<-conn.Done()
-		if code := n.exitCode.Load(); code != nil {
-			s.finish(exited(*code))
-		} else if n.ending.Load() {
-			s.finish(End{Reason: "the program exited"})
-		} else {
-			s.finish(End{Reason: "the program was killed, or closed its inspector"})
-		}
-	})
-	return s, nil
+	return End{Reason: "the program closed its inspector, or is crashing", Abrupt: true}
 }
 
 // watchExit has the process tell its exit code. Only its parent can wait for
@@ -92,50 +122,24 @@ func (n *attachedNode) terminate(ctx context.Context) {
 }
 
 func (n *attachedNode) close(ctx context.Context) {
-	conn := n.root.CDP.Conn()
-	defer conn.Close()
+	s := n.session
 	n.root.CDP.Send("NodeWorker.enable", cdp.Params{"waitForDebuggerOnStart": false})
-	var mainAnswered atomic.Bool
-	n.session.each(ctx, func(t *Target) {
+	workers := s.stopAdopting()
+	var answered atomic.Bool
+	s.each(ctx, func(t *Target) {
 		if t.withdraw(ctx); t == n.root && ctx.Err() == nil {
-			mainAnswered.Store(true)
+			answered.Store(true)
 		}
 	})
-	n.dismissHeir()
-	if !mainAnswered.Load() {
-		return
-	}
 	// A worker in a blocking call may have used up the time, and must not keep the port open.
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
-	defer cancel()
-	closeInspectorIfLast(closing, conn, n.endpoint)
-}
-
-// closeInspectorIfLast closes an inspector that some stepgate opened, unless a
-// debugger of any kind still uses it. Closing it would end that one's session.
-func closeInspectorIfLast(ctx context.Context, conn *cdp.Conn, endpoint launch.Endpoint) {
-	var pid int
-	if endpoint.Remote || nodeResult(ctx, nodeJS.call(conn.Root(), "pidIfMarked", InspectorID(endpoint.URL)), &pid) != nil || pid == 0 {
-		return
+	patience := closeTimeout
+	if ctx.Err() != nil && !answered.Load() {
+		patience = 0
 	}
-	usedBy := func(want int) bool {
-		count, known := launch.Connections(ctx, pid, endpoint.Port)
-		return known && count == want
-	}
-	if !usedBy(1) {
-		// Of two that leave at once, the later to hang up finds nobody left.
-		conn.Close()
-		if !usedBy(0) {
-			return
-		}
-		var err error
-		if conn, err = dial(ctx, endpoint.URL); err != nil {
-			return
-		}
-		defer conn.Close()
-	}
-	// No reply comes: the socket closes.
-	_ = nodeJS.call(conn.Root(), "closeInspector").Wait(ctx, nil)
+	left := n.attachment.withdraw(patience, workers)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.left = left
 }
 
 // BreaksOnStart reports whether an attached program was started with

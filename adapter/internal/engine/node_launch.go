@@ -138,12 +138,14 @@ func (n *LaunchedNode) fetch(ctx context.Context, from *Target, location string)
 
 // terminate hangs up first: a paused program could not handle the signal, and one that ends waits for its debugger.
 func (n *LaunchedNode) terminate(ctx context.Context) {
-	n.Session.mu.Lock()
-	n.Session.closing = true
-	n.Session.mu.Unlock()
-	for _, t := range n.Session.Targets() {
-		t.CDP.Close()
-	}
+	n.Session.stopAdopting()
+	leaving, cancel := context.WithTimeout(ctx, lastRepliesTimeout)
+	defer cancel()
+	n.Session.each(leaving, func(t *Target) {
+		if t.Type == TypeProcess {
+			hangUpOnLaunched(leaving, t.CDP.Conn())
+		}
+	})
 	n.program.Stop(ctx)
 }
 

@@ -78,6 +78,15 @@ func (w *workerTunnels) connect(id string) *cdp.Conn {
 	return conn
 }
 
+func (w *workerTunnels) sessions() (all []*cdp.Session) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, tunnel := range w.open {
+		all = append(all, tunnel.conn.Root())
+	}
+	return all
+}
+
 func (w *workerTunnels) close(id string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -92,7 +101,7 @@ func (w *workerTunnels) close(id string) {
 func (t *Target) adoptWorkers() {
 	changed := func([]string) {}
 	if n, ok := t.Session.debuggee.(*attachedNode); ok {
-		changed = n.updateWill
+		changed = n.attachment.noteWorkers
 	}
 	newWorkerTunnels(t.CDP, func(e *workerEvent, conn *cdp.Conn) {
 		info := targetInfo{

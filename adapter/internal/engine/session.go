@@ -21,6 +21,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/cdp"
 	"stepgate/adapter/internal/confine"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/protocol"
@@ -106,6 +107,8 @@ type Session struct {
 	lastPause   int
 	closing     bool
 	end         *End
+	// left is what Close could not put back.
+	left string
 }
 
 // Owner identifies the client that a breakpoint or an exception filter belongs to.
@@ -117,6 +120,8 @@ type End struct {
 	ExitCode *int
 	// Reason is a clause such as "the program exited with 1".
 	Reason string
+	// Abrupt says that the program did not end by its own code, so that its last reports may be lost.
+	Abrupt bool
 }
 
 // GlobalPrefix starts the name of each global that a session adds to a debuggee.
@@ -207,7 +212,17 @@ func (e *End) Err() error {
 }
 
 func exited(code int) End {
+	if signal, fatal := fatalStatuses[uint32(code)]; fatal {
+		return End{ExitCode: &code, Reason: fmt.Sprintf("the program exited with %d, the status of %s", code, signal), Abrupt: true}
+	}
 	return End{ExitCode: &code, Reason: fmt.Sprintf("the program exited with %d", code)}
+}
+
+// fatalStatuses are those that a shell gives for a fatal signal, and Windows for a fatal exception.
+var fatalStatuses = map[uint32]string{
+	132: "a crash (SIGILL)", 133: "a crash (SIGTRAP)", 134: "a crash (SIGABRT)", 135: "a crash (SIGBUS)", 136: "a crash (SIGFPE)",
+	137: "a kill (SIGKILL)", 139: "a crash (SIGSEGV)",
+	0x80000003: "a crash (breakpoint)", 0xC0000005: "a crash (access violation)", 0xC00000FD: "a crash (stack overflow)", 0xC0000409: "a crash (abort)",
 }
 
 // finish records the first end that it is told of.
@@ -243,6 +258,32 @@ func (s *Session) Close() {
 		s.cancel()
 		s.finish(End{Reason: "the session was closed"})
 	})
+}
+
+// LeftBehind returns a sentence about what Close could not leave as it was found, or "".
+func (s *Session) LeftBehind() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.left
+}
+
+func (s *Session) isClosing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closing
+}
+
+// stopAdopting lets every later target run undebugged, and returns the connections to the present workers.
+func (s *Session) stopAdopting() (workers []*cdp.Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing = true
+	for _, t := range s.targets {
+		if t.Type == TypeWorker {
+			workers = append(workers, t.CDP)
+		}
+	}
+	return workers
 }
 
 // spawn runs work in a goroutine whose panic must not take down every other session.

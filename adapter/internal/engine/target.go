@@ -138,11 +138,12 @@ func (s *Session) adopt(session *cdp.Session, info targetInfo, root bool) *Targe
 		s.options.Prepare(t)
 	}
 	t.followDocuments()
+	// V8 passes over a script only if every debugger that is on says so, and another stepgate may be running one of ours.
+	t.sendBlackboxPatterns(false)
 	enabled := session.Send("Runtime.enable", nil)
 	if !s.options.NoDebugger {
 		enabled = session.Send("Debugger.enable", cdp.Params{"maxScriptsCacheSize": maxScriptCacheBytes})
 	}
-	t.sendBlackboxPatterns(false)
 	if follower != nil {
 		follower.Starting(t)
 	}
@@ -210,11 +211,7 @@ func (t *Target) withdraw(ctx context.Context) {
 	}
 	t.uninstallAhead()
 	t.Realm.Uninstall(ctx)
-	if t.Session.Kind == protocol.KindNode {
-		fallSilent(ctx, t.CDP)
-	} else {
-		_ = t.CDP.Call(ctx, "Runtime.disable", nil, nil)
-	}
+	_ = t.CDP.Call(ctx, "Runtime.disable", nil, nil)
 }
 
 // apply records one event. It runs on the connection's reader, in wire order,

@@ -60,11 +60,15 @@ func startServer(t *testing.T, source string, flags ...string) outsider {
 	return startOutsider(t, exec.CommandContext(t.Context(), "node", append(flags, "-e", source)...))
 }
 
-func openByPID(t *testing.T, pid int, timeout time.Duration) (launch.Endpoint, bool, error) {
+func openByPID(t *testing.T, pid int, timeout time.Duration) (endpoint launch.Endpoint, opened bool, err error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	defer cancel()
-	return launch.OpenByPID(ctx, pid)
+	err = launch.OpenByPID(ctx, pid, func(found launch.Endpoint) error {
+		endpoint = found
+		return nil
+	})
+	return endpoint, launch.OpenedIn(endpoint) == pid, err
 }
 
 func wantInspectorOf(t *testing.T, endpoint launch.Endpoint, pid int) {
@@ -89,10 +93,10 @@ func TestOpenByPID(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			program := startServer(t, c.source, c.flag)
-			for _, wantOpened := range []bool{c.opened, false} {
+			for range 2 {
 				endpoint, opened, err := openByPID(t, program.pid, patience)
 				want(t, "the error", err, nil)
-				want(t, "opened", opened, wantOpened)
+				want(t, "opened by a stepgate", opened, c.opened)
 				wantInspectorOf(t, endpoint, program.pid)
 			}
 			if connections := program.ask(); runtime.GOOS == "linux" {

@@ -24,48 +24,103 @@ const (
 	blockedWait = time.Second
 )
 
-// OpenByPID finds the inspector of one of this user's Node processes, and makes
-// the process open it if need be. opened says that it did.
-func OpenByPID(ctx context.Context, pid int) (endpoint Endpoint, opened bool, err error) {
+// OpenByPID finds the inspector of one of this user's Node processes, and makes the
+// process open it if need be. No other stepgate closes it before connect has returned.
+// Whatever the result, the caller must go on to Leave if it is connected, and else to AwaitOpened.
+func OpenByPID(ctx context.Context, pid int, connect func(Endpoint) error) error {
 	if _, ok := ctx.Deadline(); !ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, openTimeout)
 		defer cancel()
 	}
 	if err := checkProcess(ctx, pid); err != nil {
-		return Endpoint{}, false, err
+		return err
 	}
-	search := inspectorSearch{}
-	before := listeners(ctx, pid)
-	if endpoint, ok := search.among(ctx, likelyInspectors(ctx, pid)); ok {
-		return endpoint, false, nil
+	l, err := lockLedger(ctx, pid)
+	if err != nil {
+		return notOpened(ctx, pid)
 	}
-	if ctx.Err() != nil {
-		return Endpoint{}, false, notOpened(ctx, pid)
+	defer l.unlock()
+	search := &inspectorSearch{}
+	endpoint, open := search.among(ctx, likelyInspectors(ctx, pid))
+	if !open {
+		if endpoint, err = l.open(ctx, search); err != nil {
+			return err
+		}
 	}
-	if err := askToOpen(ctx, pid); err != nil {
-		return Endpoint{}, false, err
-	}
+	l.recognize(endpoint)
+	return connect(endpoint)
+}
 
+// open signals the process, and waits for its inspector.
+func (l *ledger) open(ctx context.Context, search *inspectorSearch) (endpoint Endpoint, err error) {
+	pid := l.pid
+	if err := l.ask(ctx); err != nil {
+		return endpoint, err
+	}
+	var open bool
 	settled := func() bool {
-		endpoint, opened = search.among(ctx, likelyInspectors(ctx, pid))
-		return opened || !isAlive(pid)
+		endpoint, open = search.among(ctx, likelyInspectors(ctx, pid))
+		return open || !isAlive(pid)
 	}
 	soon, cancel := context.WithTimeout(ctx, blockedWait)
 	defer cancel()
-	if !poll(soon, settled) {
+	if !poll(soon, settled) && ctx.Err() == nil {
+		spent := l.signalIsSpent()
 		if err := checkPortIsFree(context.WithoutCancel(ctx), pid); err != nil {
-			return Endpoint{}, false, err
+			if spent {
+				l.clear()
+			}
+			return endpoint, err
 		}
 		// Only now are the sockets asked that seemed to be the program's own.
-		if endpoint, opened = search.among(ctx, listeners(ctx, pid)); !opened {
+		if endpoint, open = search.among(ctx, listeners(ctx, pid)); !open && spent && ctx.Err() == nil && isAlive(pid) {
+			l.clear()
+			return endpoint, protocol.Errorf(protocol.CodeAttachFailed, "process %d took our SIGUSR1 and opened no inspector. Unless it printed why it cannot, the signal went to the program's own SIGUSR1 handler, which has run once. %s", pid, withoutSignal)
+		}
+		if !open {
 			poll(ctx, settled)
 		}
 	}
-	if !opened {
-		return Endpoint{}, false, notOpened(ctx, pid)
+	switch {
+	case open:
+		return endpoint, nil
+	case !isAlive(pid):
+		l.clear()
+		return endpoint, protocol.Errorf(protocol.CodeProcessNotFound, "process %d ended after we sent it SIGUSR1, and opened no inspector. If the program has its own SIGUSR1 handler, our signal went to that handler, which may be what ended it. %s", pid, withoutSignal)
 	}
-	return endpoint, !slices.ContainsFunc(before, func(l listener) bool { return l.port == endpoint.Port }), nil
+	return endpoint, notOpened(ctx, pid)
+}
+
+const withoutSignal = "Start it with --inspect and attach to that, or launch it under the debugger."
+
+// ask notes the signal in the ledger, and then sends it.
+func (l *ledger) ask(ctx context.Context) error {
+	note := opening{Asked: time.Now(), PortsBefore: l.PortsBefore}
+	// An earlier signal may be opening the inspector just now.
+	if !l.awaited() {
+		note.PortsBefore = nil
+		for _, socket := range listeners(ctx, l.pid) {
+			note.PortsBefore = append(note.PortsBefore, socket.port)
+		}
+	}
+	if ctx.Err() != nil {
+		return notOpened(ctx, l.pid)
+	}
+	earlier := l.opening
+	if err := l.write(note); err != nil {
+		return protocol.Errorf(protocol.CodeAttachFailed, "cannot note that the inspector of process %d is to be closed again, so it was left alone: %v. Set TMPDIR to a folder that can be written to.", l.pid, err)
+	}
+	err := askToOpen(ctx, l.pid)
+	if err != nil {
+		_ = l.write(earlier)
+	}
+	return err
+}
+
+// newSockets returns those that may be an inspector which opened after the signal.
+func (l *ledger) newSockets(ctx context.Context) []listener {
+	return slices.DeleteFunc(likelyInspectors(ctx, l.pid), func(socket listener) bool { return slices.Contains(l.PortsBefore, socket.port) })
 }
 
 func checkProcess(ctx context.Context, pid int) error {
@@ -112,7 +167,7 @@ func notOpened(ctx context.Context, pid int) error {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return interrupted(ctx, "the inspector opened")
 	}
-	return protocol.Errorf(protocol.CodeAttachFailed, "process %d did not open its inspector in time. It may handle SIGUSR1 itself, be stopped or blocked in a synchronous call, or be the parent of node --watch or --test. Attach to its child, or restart it with --inspect.", pid)
+	return protocol.Errorf(protocol.CodeAttachFailed, "process %d did not open its inspector in time. It may be stopped or blocked in a synchronous call, be the parent of node --watch or --test, or have its own SIGUSR1 handler, to which our signal then went. Try again when it runs, attach to its child, or restart it with --inspect.", pid)
 }
 
 // inspectorSearch looks for the inspector among one process's sockets, and asks none of them twice.

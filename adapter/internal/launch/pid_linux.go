@@ -13,17 +13,38 @@ import (
 const startupLoops = 3
 
 var (
-	caughtSignals = regexp.MustCompile(`(?m)^SigCgt:\s*([0-9a-f]+)`)
-	watchedFD     = regexp.MustCompile(`(?m)^tfd:\s*(\d+)`)
+	caughtSignals  = regexp.MustCompile(`(?m)^SigCgt:\s*([0-9a-f]+)`)
+	pendingSignals = regexp.MustCompile(`(?m)^ShdPnd:\s*([0-9a-f]+)`)
+	eventCount     = regexp.MustCompile(`(?m)^eventfd-count:\s*([0-9a-f]+)`)
+	watchedFD      = regexp.MustCompile(`(?m)^tfd:\s*(\d+)`)
 )
 
-func catchesSignal(pid int, signal syscall.Signal) bool {
-	match := caughtSignals.FindSubmatch(readProc(pid, "status"))
+func catchesSignal(pid int, signal syscall.Signal) bool { return inMask(pid, caughtSignals, signal) }
+
+func inMask(pid int, field *regexp.Regexp, signal syscall.Signal) bool {
+	match := field.FindSubmatch(readProc(pid, "status"))
 	if match == nil {
 		return false
 	}
 	mask, _ := strconv.ParseUint(string(match[1]), 16, 64)
 	return mask&(1<<(signal-1)) != 0
+}
+
+// wakeUpIsPending reports whether a Node process may have yet to act on SIGUSR1. Node's own
+// handler wakes the event loop through an eventfd, whose count stays up while the loop is blocked.
+func wakeUpIsPending(pid int) (pending, known bool) {
+	if inMask(pid, pendingSignals, syscall.SIGUSR1) {
+		return true, true
+	}
+	for _, fd := range numberedEntries(procPath(pid, "fd")) {
+		if kind, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd))); kind != "anon_inode:[eventfd]" {
+			continue
+		}
+		if match := eventCount.FindSubmatch(readProc(pid, "fdinfo/"+strconv.Itoa(fd))); match != nil {
+			pending, known = pending || string(match[1]) != "0", true
+		}
+	}
+	return pending, known
 }
 
 // networkOf names a process's network namespace, or is empty if that is not known.

@@ -32,7 +32,12 @@ func runIfWaiting(ctx context.Context, url string, early bool) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer func() {
+		// The launch may have been closed with a call under way.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+		defer cancel()
+		conn.CloseWhenAnswered(ctx)
+	}()
 	if early {
 		waiting, hasBegun := context.WithCancel(ctx)
 		defer hasBegun()

@@ -60,6 +60,7 @@ func removeDir(dir string) {
 // ClearStale removes the temporary folders, browser profiles among them, of
 // this user's stepgate processes that died without cleaning up.
 func ClearStale() {
+	removeStaleLedgers()
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, entry := range entries {
 		match := scratchName().FindStringSubmatch(entry.Name())

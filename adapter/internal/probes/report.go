@@ -22,6 +22,9 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	statuses := make([]engine.Status, len(r.probes))
 	for i, p := range r.probes {
 		order[i], statuses[i] = i, p.status()
+		for s := range p.armed {
+			p.cutShort = p.cutShort || s.Ended() != nil && s.Ended().Abrupt
+		}
 		if exceptions, ok := p.listener.(*exceptionProbe); ok {
 			exceptions.locateUnseen(ctx)
 		}
@@ -53,6 +56,8 @@ func (p *probe) report(status engine.Status, budget int) protocol.ProbeReport {
 	case p.table.hits > 0 || !status.Verified() || p.Writes != "":
 	case p.misses > 0:
 		sentences = append(sentences, fmt.Sprintf("it ran %d times, and when was false", p.misses))
+	case p.cutShort:
+		sentences = append(sentences, "no hit arrived before the program was lost")
 	case p.failures == 0 && !p.run.full():
 		sentences = append(sentences, "it never ran")
 	}

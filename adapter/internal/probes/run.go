@@ -69,6 +69,8 @@ type probe struct {
 	// misses and failures count the times that When was false, and that it threw.
 	misses, failures int
 	lastFailure      string
+	// cutShort says that a program crashed or was killed, and may have taken hits with it.
+	cutShort bool
 }
 
 // Arm sets probes that have passed Check. The caller must Stop the run.

@@ -18,6 +18,8 @@ type Job struct {
 	Args []string
 	// Files stay open past our death. The job has them from descriptor 3 on.
 	Files []*os.File
+	// Note, if set, is the first note. Unlike a later one, it cannot be missed by our death just after the start.
+	Note string
 	// Fallback is shell code for when the executable has gone meanwhile. It has Args from $1 on, and $note.
 	Fallback string
 }
@@ -26,8 +28,9 @@ type Job struct {
 type Watchdog struct {
 	process *exec.Cmd
 	// lifeline is its stdin, which closes when we die.
-	lifeline io.Writer
-	dismiss  sync.Once
+	lifeline io.WriteCloser
+	// settled is for the first of Dismiss and RunNow.
+	settled sync.Once
 }
 
 const script = `trap '' HUP INT TERM
@@ -53,6 +56,9 @@ func Start(job Job) (*Watchdog, error) {
 	if w.lifeline, err = w.process.StdinPipe(); err != nil {
 		return nil, err
 	}
+	if job.Note != "" {
+		w.Note(job.Note)
+	}
 	if err := w.process.Start(); err != nil {
 		return nil, err
 	}
@@ -64,13 +70,21 @@ func (w *Watchdog) Note(text string) { _, _ = fmt.Fprintln(w.lifeline, text) }
 
 // Dismiss ends the watchdog without its job, and returns once it holds no file.
 func (w *Watchdog) Dismiss() {
-	w.dismiss.Do(func() {
+	w.settled.Do(func() {
 		_ = w.process.Process.Kill()
 		_ = w.process.Wait()
 	})
 }
 
-// LastNote must come first in a job. It returns when the process that started the watchdog is dead.
+// RunNow has the watchdog do its job as if we had died. It does not wait, and the job may outlive us.
+func (w *Watchdog) RunNow() {
+	w.settled.Do(func() {
+		_ = w.lifeline.Close()
+		go func() { _ = w.process.Wait() }()
+	})
+}
+
+// LastNote must come first in a job. It returns when the process that started the watchdog is dead, or has called RunNow.
 func LastNote() (note string) {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		note = lines.Text()

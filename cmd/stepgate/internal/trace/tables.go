@@ -13,6 +13,9 @@ import (
 )
 
 func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Traced) {
+	if traced.Crash != "" {
+		out.Title("%s", traced.Crash)
+	}
 	for i, report := range traced.Probes {
 		out.Title("%s: %d hit%s", title(probes[i]), report.Hits, map[bool]string{false: "s"}[report.Hits == 1])
 		if len(report.Rows) > 0 {
