@@ -69,7 +69,7 @@ func waitForPause(ctx context.Context, r *request, args protocol.WaitArgs) (prot
 	}
 	var reasons []string
 	for _, s := range sessions[max(len(sessions)-maxExplainedSessions, 0):] {
-		reasons = append(reasons, s.id+": "+r.whyNoPause(s, wait))
+		reasons = append(reasons, s.id+": "+r.whyNoPause(ctx, s, wait))
 	}
 	return protocol.AwaitedPause{}, protocol.Errorf(protocol.CodePauseTimeout, "%s", strings.Join(reasons, "\n"))
 }
@@ -80,7 +80,8 @@ const (
 )
 
 // whyNoPause gives every reason that applies for a wait that ended without a pause.
-func (r *request) whyNoPause(s *session, waited time.Duration) string {
+func (r *request) whyNoPause(ctx context.Context, s *session, waited time.Duration) string {
+	health := s.health(ctx, false)
 	sentences := []string{fmt.Sprintf("no pause within %d ms; the program is still running", waited.Milliseconds())}
 	if end := s.Ended(); end != nil {
 		sentences[0] = "no pause: " + end.Reason
@@ -89,10 +90,12 @@ func (r *request) whyNoPause(s *session, waited time.Duration) string {
 		}
 	} else if dialog := s.openDialog(); dialog != nil {
 		sentences = append(sentences, "A dialog blocks the page; answer it with handle_dialog")
+	} else if health.Stuck != "" {
+		sentences[0] = fmt.Sprintf("%s. There was no pause within %d ms", health.Stuck, waited.Milliseconds())
 	}
 	all := s.Breakpoints(r.client)
 	for _, b := range all[:min(len(all), maxExplainedBreakpoints)] {
-		sentences = append(sentences, s.historyOf(b))
+		sentences = append(sentences, s.historyOf(b, health.Silent || s.cutShort()))
 	}
 	switch {
 	case len(all) == 0:
@@ -106,7 +109,8 @@ func (r *request) whyNoPause(s *session, waited time.Duration) string {
 	return strings.Join(sentences, ". ") + "."
 }
 
-func (s *session) historyOf(b *engine.Breakpoint) string {
+// historyOf tells what a breakpoint has seen. doubtful says that its last report may be missing.
+func (s *session) historyOf(b *engine.Breakpoint, doubtful bool) string {
 	status, tally := s.Inspect(b)
 	place := fmt.Sprintf("%s at %s:%d", breakpointID(b), s.Display(b.File), b.At.Line+1)
 	switch {
@@ -124,6 +128,8 @@ func (s *session) historyOf(b *engine.Breakpoint) string {
 	switch {
 	case !status.Verified():
 		facts = append(facts, "it never bound, so the line never ran under it: "+status.Message)
+	case tally == engine.Tally{} && doubtful:
+		facts = append(facts, "no pass was reported, though the program may have stopped in one")
 	case tally == engine.Tally{}:
 		facts = append(facts, "the line never ran")
 	}

@@ -58,9 +58,9 @@ func (r *request) explain(ctx context.Context, err error) error {
 	case errors.Is(err, values.ErrStale):
 		return errStaleHandle
 	case errors.Is(err, values.ErrTimeout):
-		return protocol.Errorf(protocol.CodeTimeout, "the evaluation did not finish in time and was given up; the program lives on. Simplify the expression, or raise timeout_ms")
+		return r.timedOut(ctx, "the evaluation did not finish in time and was given up", "Simplify the expression, or raise timeout_ms")
 	case errors.Is(err, context.DeadlineExceeded):
-		return protocol.Errorf(protocol.CodeTimeout, "%s timed out: the program is busy or blocked. Try again, or pause it to see where it is", r.name)
+		return r.timedOut(ctx, r.name+" timed out", "Try again, or allow it more time")
 	case errors.Is(err, cdp.ErrClosed), errors.Is(err, context.Canceled):
 		return r.targetGone(ctx)
 	case errors.As(err, &refusal):

@@ -136,7 +136,7 @@ func launchNode(ctx context.Context, r *request, args protocol.LaunchNodeArgs) (
 	if pause := s.Pause(); pause != nil {
 		result.Pause = r.describePause(ctx, pause)
 	} else {
-		result.Message = r.whyNoPause(s, wait)
+		result.Message = r.whyNoPause(ctx, s, wait)
 	}
 	if end := s.Ended(); end != nil {
 		result.ExitCode = end.ExitCode

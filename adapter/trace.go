@@ -59,6 +59,7 @@ func trace(ctx context.Context, r *request, args protocol.TraceArgs) (result pro
 		return result, err
 	}
 	result.Ended, result.Trigger = st.perform(ctx, run, args, progress)
+	result.Stuck = st.stuck(ctx, run, result.Ended)
 
 	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()

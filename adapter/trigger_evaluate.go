@@ -94,6 +94,10 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	if err != nil {
 		return err
 	}
+	contextID, _ := params["contextId"].(int)
+	if code, err = t.Realm.BoundLoops(ctx, contextID, code, limit); err != nil {
+		return err
+	}
 	// V8 counts the time of another client's pause too, and would cut the code short on resuming.
 	if !slices.ContainsFunc(st.sessions, func(s *session) bool { return s.sharedBeyond(st.r.client) }) {
 		params["timeout"] = limit.Milliseconds()

@@ -79,19 +79,18 @@ func syntaxError(err error) string { return literal("SyntaxError: " + err.Error(
 // condition from compiling. What only V8 can judge, such as whether a private
 // name is in scope, goes through eval.
 func embeddable(source string) (string, error) {
-	source, doubtful, err := checked(source, false)
+	plain, doubtful, err := checked(withoutChecks(source), false)
 	if err != nil {
 		return "", err
 	}
+	source = trimmed(source)
+	if doubtful || hasDoubtfulToken(plain) {
+		return "(eval(" + literal(parenthesised(source)) + "))", nil
+	}
 	var code strings.Builder
 	copied := 0
-	var beforeLast, last tokens.Token
 	for token := range tokens.Scan(source) {
 		text := source[token.Start:token.End]
-		if doubtful || doubtfulToken(token, text) || lacksSeparator(beforeLast, last, token) {
-			return "(eval(" + literal(parenthesised(source)) + "))", nil
-		}
-		beforeLast, last = last, token
 		// Patterns are too common to go through eval, which a page may forbid.
 		if token.Type == js.RegExpToken {
 			end := strings.LastIndexByte(text, '/')
@@ -100,4 +99,15 @@ func embeddable(source string) (string, error) {
 		}
 	}
 	return parenthesised(code.String() + source[copied:]), nil
+}
+
+func hasDoubtfulToken(source string) bool {
+	var beforeLast, last tokens.Token
+	for token := range tokens.Scan(source) {
+		if doubtfulToken(token, source[token.Start:token.End]) || lacksSeparator(beforeLast, last, token) {
+			return true
+		}
+		beforeLast, last = last, token
+	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -75,6 +76,9 @@ func decodeValue(field json.RawMessage) (Value, error) {
 	value := Value{Type: undefined, Text: undefined, Preview: undefined}
 	if field[0] == '"' {
 		err := json.Unmarshal(field, &value.Error)
+		if strings.HasSuffix(value.Error, UnsetSuffix) {
+			value = Value{Type: undefined, Text: Unavailable, Preview: Unavailable, JSON: json.RawMessage(`{"$unset":"` + Unavailable + `"}`)}
+		}
 		return value, err
 	}
 	_, err := decodeTuple(field, 2, &value.Type, &value.Preview, &value.JSON, &value.Text)

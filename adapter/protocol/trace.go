@@ -55,7 +55,9 @@ const (
 // Traced is the result of Trace. Its Probes are in the order of the arguments'.
 type Traced struct {
 	// Crash says that the program crashed or was killed during the trace.
-	Crash    string        `json:"crash,omitempty"`
+	Crash string `json:"crash,omitempty"`
+	// Stuck is set if a program no longer answers, or does not return to its event loop.
+	Stuck    string        `json:"stuck,omitempty"`
 	Ended    string        `json:"ended"`
 	ExitCode *int          `json:"exit_code,omitempty"`
 	Output   string        `json:"output,omitempty"`

@@ -1,5 +1,5 @@
 /* exported installHelper */
-/* global createShapes, createPreviews, createCaptures, createReports */
+/* global createShapes, createPreviews, createCaptures, createReports, createClocks */
 
 /**
  * What the helper offers to other code of ours, as its `kit`.
@@ -41,7 +41,7 @@ function installHelper(scope, name, bindingName, nodeRequire, extensions) {
   const captures = createCaptures(shapes, previews);
   const reports = createReports(shapes, previews, captures, send);
   const kit = { shapes, previews, captures, reports, send, nodeRequire };
-  let helper = { ...reports, kit };
+  let helper = { ...reports, ...createClocks(scope, reports.now), kit };
   for (let i = 0; i < extensions.length; i++) helper = { ...helper, ...extensions[i](kit) };
   Object.defineProperty(scope, name, shapes.bare({ value: shapes.bare(helper), configurable: true }));
   return shapes.seesProxies;

@@ -74,6 +74,7 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
   const report = (id, encoded) => send(`[${id},${now()},true,""${encoded}]`);
 
   return {
+    now,
     encode,
     encodeThrown,
     /** Reports a hit whose values are each a comma and the result of `encode` or `encodeThrown`. */

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"stepgate/adapter/internal/names"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
+	"stepgate/logpoints"
 )
 
 // maxAsyncFrames bounds the frames that follow the synchronous ones.
@@ -146,6 +148,9 @@ func (s Scope) Variables(ctx context.Context, start, count int) (values.Listing,
 	if err != nil {
 		return listing, err
 	}
+	if s.Type == "module" {
+		s.markUnset(ctx, listing.Items)
+	}
 	original := s.rename(ctx, (*names.Index).Variable)
 	before := len(listing.Items)
 	listing.Items = slices.DeleteFunc(listing.Items, func(item values.Property) bool { return strings.HasPrefix(item.Name, GlobalPrefix) })
@@ -154,6 +159,32 @@ func (s Scope) Variables(ctx context.Context, start, count int) (values.Listing,
 		listing.Items[i].Name = original(listing.Items[i].Name)
 	}
 	return listing, nil
+}
+
+// markUnset finds the imports and exports that are not set yet among a module's
+// undefined variables. Node 20 lists them as undefined, and later ones as unavailable.
+func (s Scope) markUnset(ctx context.Context, items []values.Property) {
+	var doubtful []*values.Property
+	var tests []string
+	for i, item := range items {
+		if item.Type != "undefined" || item.Uninitialized {
+			continue
+		}
+		if read := s.Frame.GuardUnset(ctx, item.Name); read != item.Name {
+			doubtful, tests = append(doubtful, &items[i]), append(tests, "(()=>{try{"+read+"}catch{return 1}return 0})()")
+		}
+	}
+	if len(tests) == 0 {
+		return
+	}
+	var unset []int
+	found, _, _ := s.Frame.Script.Target.Realm.Evaluate(ctx, values.Evaluation{Where: s.Frame.Where(), Expression: "[" + strings.Join(tests, ",") + "]", ByValue: true})
+	_ = json.Unmarshal(found.JSON, &unset) // After a failure they stay undefined.
+	for i := range min(len(unset), len(doubtful)) {
+		if unset[i] == 1 {
+			doubtful[i].Value, doubtful[i].Uninitialized = values.Unavailable(), true
+		}
+	}
 }
 
 // maxMergedVariables bounds each scope's share in Locals.
@@ -214,6 +245,9 @@ func (f *Frame) Evaluate(ctx context.Context, evaluation values.Evaluation) (val
 	}
 	evaluation.Where, evaluation.Expression = f.Where(), expression
 	value, thrown, err := f.Script.Target.Realm.Evaluate(ctx, evaluation)
+	if thrown != nil && strings.HasSuffix(thrown.Message, logpoints.UnsetSuffix) {
+		return values.Unavailable(), nil, nil
+	}
 	if thrown != nil && f.discarded(ctx, thrown.Message) {
 		thrown.Message += " here: the expression needs it, but V8 optimized it away, since no inner function uses it. Evaluate in the frame that declares it, or at a breakpoint there"
 	}

@@ -76,9 +76,9 @@ func land(ctx context.Context, b *Breakpoint, source *Source) landing {
 func (b *Breakpoint) part(ctx context.Context, place Location) logpoints.Part {
 	rewrite := func(expression string) string {
 		if expression == "" || !place.Source.Mapped() {
-			return place.guardUnset(ctx, expression)
+			return place.boundLoops(place.GuardUnset(ctx, expression))
 		}
-		rewritten, err := place.rewrite(ctx, expression)
+		rewritten, err := place.Generated(ctx, expression)
 		if err != nil {
 			message, _ := json.Marshal(err.Error())
 			return fmt.Sprintf("(()=>{throw new ReferenceError(%s)})()", message)
@@ -92,24 +92,6 @@ func (b *Breakpoint) part(ctx context.Context, place Location) logpoints.Part {
 		}
 	}
 	return part
-}
-
-// rewrite turns the author's expression into one that evaluates at the spot.
-func (p Spot) rewrite(ctx context.Context, expression string) (_ string, err error) {
-	if index := p.Script.renames(ctx); index != nil {
-		expression, err = index.Rewrite(p.Script.local(p.At), expression)
-	}
-	return p.guardUnset(ctx, expression), err
-}
-
-// guardUnset keeps an expression from crashing V8 by reading a module's export too early.
-func (p Spot) guardUnset(ctx context.Context, expression string) string {
-	if p.Script.isModule && expression != "" {
-		if index := p.Script.Names(ctx); index != nil {
-			return index.GuardUnset(p.Script.local(p.At), expression)
-		}
-	}
-	return expression
 }
 
 // lineStops returns the generated places for an editor position, or with slide

@@ -133,7 +133,8 @@ func (p Spot) InAnyFunction(ctx context.Context) bool {
 // Generated turns the author's expression into one that evaluates at the spot.
 // Its only error is a *names.OptimizedAwayError.
 func (p Spot) Generated(ctx context.Context, expression string) (string, error) {
-	return p.rewrite(ctx, expression)
+	expression, err := p.rewrite(ctx, expression)
+	return p.boundLoops(expression), err
 }
 
 // GeneratedLater is Generated for a time when the whole script has run.

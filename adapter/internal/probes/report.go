@@ -15,6 +15,13 @@ type concluder interface {
 	conclude(report *protocol.ProbeReport) []string
 }
 
+// Doubt notes that a program's last report may be missing, so that no probe says that it never ran.
+func (r *Run) Doubt() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.doubtful = true
+}
+
 // Reports describes what each probe of a stopped run saw, in about budget bytes of rows in all.
 func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	reports := make([]protocol.ProbeReport, len(r.probes))
@@ -58,6 +65,8 @@ func (p *probe) report(status engine.Status, budget int) protocol.ProbeReport {
 		sentences = append(sentences, fmt.Sprintf("it ran %d times, and when was false", p.misses))
 	case p.cutShort:
 		sentences = append(sentences, "no hit arrived before the program was lost")
+	case p.failures == 0 && p.run.doubtful:
+		sentences = append(sentences, "no hit was reported, though the program may have stopped in one")
 	case p.failures == 0 && !p.run.full():
 		sentences = append(sentences, "it never ran")
 	}

@@ -79,7 +79,7 @@ func (r realm) ahead(ctx context.Context, frame *engine.Frame, expression string
 	const group = "stepgate-ahead"
 	defer r.release(group)
 	object, err := outcome(ctx, r.target.CDP.Send("Debugger.evaluateOnCallFrame", cdp.Params{
-		"callFrameId": frame.Where().FrameID, "expression": "(" + expression + "\n)" + cdp.OwnScript,
+		"callFrameId": frame.Where().FrameID, "expression": frame.GuardUnset(ctx, "("+expression+"\n)") + cdp.OwnScript,
 		"objectGroup": group, "silent": true, "throwOnSideEffect": true, "timeout": aheadMillis,
 	}))
 	// A promise from a call is not the one that the program will make.

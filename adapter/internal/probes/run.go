@@ -45,6 +45,8 @@ type Run struct {
 	hits    int
 	active  time.Time
 	stopped bool
+	// doubtful is set by Doubt.
+	doubtful bool
 	// exits holds the watch of each target that a probe must read before it exits.
 	exits map[*engine.Target]engine.Undo
 }

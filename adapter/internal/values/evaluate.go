@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 
 	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/names"
 	"stepgate/logpoints"
 )
 
@@ -21,6 +22,8 @@ const (
 	DefaultTimeout = 10 * time.Second
 	// stopGrace is how long V8 gets to report that it stopped an evaluation.
 	stopGrace = time.Second
+	// loopGrace lets V8's timeout, which ends the whole script, come before a loop's own.
+	loopGrace = 200 * time.Millisecond
 )
 
 // Evaluation is a user's script and how to run it.
@@ -41,6 +44,7 @@ type Evaluation struct {
 	Global bool
 	// MayPause leaves the code running past Timeout, where V8 would stop it. V8
 	// counts the time at a breakpoint too, and would cut the code short on resuming.
+	// A loop in the script's own text is ended all the same.
 	MayPause bool
 	// Hidden keeps a pause or a step that is still to come from ending in this code.
 	Hidden bool
@@ -67,11 +71,11 @@ func (r *Realm) evaluate(parent context.Context, e Evaluation) (Value, *Thrown, 
 	c, err := r.begin(ctx, e.Where, e.context())
 	var a answer
 	if err == nil {
-		a, err = c.runScript(ctx, e)
+		a, err = c.runBounded(ctx, e)
 	}
 	if err == nil && e.Global && e.paused() && a.Threw && strings.HasPrefix(a.Message, "EvalError") && !e.NoSideEffects {
 		e.forbidsEval = true
-		a, err = c.runScript(ctx, e)
+		a, err = c.runBounded(ctx, e)
 	}
 	if errors.Is(err, context.DeadlineExceeded) && parent.Err() == nil {
 		err = ErrTimeout
@@ -84,6 +88,43 @@ func (r *Realm) evaluate(parent context.Context, e Evaluation) (Value, *Thrown, 
 	}
 	value, thrown := c.result(a)
 	return value, thrown, nil
+}
+
+// runBounded is runScript with a deadline for the script's own loops.
+func (c call) runBounded(ctx context.Context, e Evaluation) (answer, error) {
+	if e.NoSideEffects {
+		// Such code leaves nothing to run later, and V8 stops it.
+		return c.runScript(ctx, e)
+	}
+	var loops bool
+	e.Expression, loops = c.boundLoops(e.Expression, e.Timeout)
+	start := time.Now()
+	a, err := c.runScript(ctx, e)
+	if err == nil && loops && time.Since(start) > e.Timeout+loopGrace {
+		// The result may be that of a function whose loop was cut short.
+		return answer{}, ErrTimeout
+	}
+	return a, err
+}
+
+func (c call) boundLoops(script string, limit time.Duration) (bounded string, loops bool) {
+	if bounded, loops = names.BoundScript(c.global, script, limit+loopGrace); loops {
+		c.helper.clocking.Store(true)
+	}
+	return bounded, loops
+}
+
+// BoundLoops gives the loops of a script a deadline, for a caller that evaluates it in that context by itself.
+func (r *Realm) BoundLoops(ctx context.Context, contextID int, script string, limit time.Duration) (string, error) {
+	if !mentions(script, "for", "while") {
+		return script, nil
+	}
+	c, err := r.begin(ctx, Where{}, contextID)
+	if err != nil {
+		return "", err
+	}
+	script, _ = c.boundLoops(script, limit)
+	return script, nil
 }
 
 func (c call) runScript(ctx context.Context, e Evaluation) (answer, error) {
@@ -124,10 +165,10 @@ func (c call) runScript(ctx context.Context, e Evaluation) (answer, error) {
 	if !e.paused() {
 		params["disableBreaks"] = e.NoSideEffects
 		// The reply in REPL mode waits for a turn of the event loop, which a busy program never gives.
-		params["replMode"] = e.REPL && declares || mentions(e.Expression, "await") || namesPrivate(e.Expression)
+		params["replMode"] = e.REPL && declares || mentions(e.Expression, "await") && names.AwaitsAtTopLevel(e.Expression) || namesPrivate(e.Expression)
 	}
 	timeout := e.Timeout
-	if e.MayPause && !e.paused() {
+	if e.MayPause && !e.paused() && !e.NoSideEffects {
 		timeout = 0
 	}
 	result, err := c.wait(ctx, c.helper, runner.send(code+e.name(), timeout, params))

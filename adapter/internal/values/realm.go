@@ -57,6 +57,8 @@ type helper struct {
 	seesProxies atomic.Bool
 	// holding says that it keeps objects of the current pause.
 	holding atomic.Bool
+	// clocking says that a loop of a user's may be running against its clock.
+	clocking atomic.Bool
 }
 
 // NewRealm returns the realm of a target whose Runtime domain is enabled.
@@ -231,6 +233,9 @@ func (r *Realm) ReleasePause() {
 	defer r.mu.Unlock()
 	r.pause++
 	for id, h := range r.helpers {
+		if h.clocking.Load() {
+			r.session.Send("Runtime.evaluate", Quietly(id, r.global+".resuming()"+cdp.OwnScript))
+		}
 		if h.holding.Swap(false) {
 			r.session.Send("Runtime.evaluate", Quietly(id, r.global+".release()"+cdp.OwnScript))
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"stepgate/adapter/internal/cdp"
+
+	"stepgate/logpoints"
 )
 
 // Where is the place of an operation.
@@ -153,4 +155,9 @@ func withoutOwnFrames(stack string) string {
 		}
 	}
 	return strings.TrimSuffix(kept.String(), "\n")
+}
+
+// Unavailable returns the value of a variable whose declaration has not run yet.
+func Unavailable() Value {
+	return Value{Type: "undefined", BaseType: "undefined", Preview: logpoints.Unavailable, Description: logpoints.Unavailable}
 }

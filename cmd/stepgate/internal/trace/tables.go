@@ -16,6 +16,9 @@ func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Tr
 	if traced.Crash != "" {
 		out.Title("%s", traced.Crash)
 	}
+	if traced.Stuck != "" {
+		out.Title("%s", traced.Stuck)
+	}
 	for i, report := range traced.Probes {
 		out.Title("%s: %d hit%s", title(probes[i]), report.Hits, map[bool]string{false: "s"}[report.Hits == 1])
 		if len(report.Rows) > 0 {
@@ -141,5 +144,6 @@ func show(cell json.RawMessage) string {
 			return "(" + threw + ")"
 		}
 	}
-	return strings.NewReplacer(`{"$undefined":true}`, "undefined", `{"$pending":true}`, "(pending)", `{"$unseen":true}`, "(unseen)", `{"$same":true}`, "(same)").Replace(string(cell))
+	return strings.NewReplacer(`{"$undefined":true}`, "undefined", `{"$pending":true}`, "(pending)", `{"$unseen":true}`, "(unseen)", `{"$same":true}`, "(same)",
+		`{"$unset":"<unavailable>"}`, "<unavailable>").Replace(string(cell))
 }

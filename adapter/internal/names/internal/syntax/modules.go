@@ -72,6 +72,9 @@ func (p *parser) exportStatement() {
 	switch {
 	case p.acceptWord("default"):
 		p.labelNext(p.at-1, "")
+		if p.word() == "class" {
+			p.out.ExportList = append(p.out.ExportList, p.peek().In(p.text))
+		}
 		if !p.declarationStatement(false) {
 			p.assignment()
 		}
@@ -86,6 +89,7 @@ func (p *parser) exportStatement() {
 	case p.kind() == Brace:
 		p.inside(func() {
 			if p.kind() == Name {
+				p.out.ExportList = append(p.out.ExportList, p.word())
 				if p.use(); p.acceptWord("as") {
 					p.skip()
 				}

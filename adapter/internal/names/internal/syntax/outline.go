@@ -31,6 +31,16 @@ type Outline struct {
 	Finallies []int32
 	// Imports is keyed by the Start of the binding that an import declares.
 	Imports map[int32]Import
+	// ExportList holds the variables that are exported in braces, or as the default class.
+	ExportList []string
+	Loops      []Loop // by Start
+}
+
+// Loop is a for, while or do statement.
+type Loop struct {
+	Start int32 // its first label, or else its keyword
+	Body  int32
+	Scope int32
 }
 
 // Scope is a stretch of text that can declare variables. That of a function
@@ -112,7 +122,7 @@ func Parse(text string, dialect Dialect) (*Outline, bool) {
 // Size estimates the bytes held, the text included.
 func (o *Outline) Size() int {
 	const perImport = 48
-	return len(o.Text) + sizeOf(o.Scopes) + sizeOf(o.Bindings) + sizeOf(o.Uses) + sizeOf(o.Functions) + perImport*len(o.Imports)
+	return len(o.Text) + sizeOf(o.Scopes) + sizeOf(o.Bindings) + sizeOf(o.Uses) + sizeOf(o.Functions) + sizeOf(o.Loops) + perImport*len(o.Imports)
 }
 
 func sizeOf[T any](items []T) int {

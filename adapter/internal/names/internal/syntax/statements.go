@@ -7,14 +7,15 @@ func (p *parser) statement() {
 		return
 	}
 	defer p.ascend()
+	start := p.token().Start
+	for p.kind() == Name && p.peek().Kind == Colon {
+		p.at += 2
+	}
 	switch {
 	case p.kind() == Brace:
 		p.block()
-	case p.kind() == Name && p.peek().Kind == Colon:
-		p.at += 2
-		p.statement()
 	case p.declarationStatement(false):
-	case p.kind() == Keyword && p.keywordStatement():
+	case p.kind() == Keyword && p.keywordStatement(start):
 	default:
 		p.expression()
 		p.accept(Semicolon)
@@ -27,18 +28,22 @@ func (p *parser) block() {
 	p.closeScope()
 }
 
-func (p *parser) keywordStatement() bool {
+// keywordStatement is given the offset of the statement's first label.
+func (p *parser) keywordStatement(start int32) bool {
 	switch p.word() {
 	case "if":
 		p.ifStatement()
 	case "for":
-		p.forStatement()
-	case "while", "with", "switch":
+		p.forStatement(start)
+	case "while":
+		p.head()
+		p.loopBody(start)
+	case "with", "switch":
 		p.head()
 		p.statement()
 	case "do":
 		p.skip()
-		p.statement()
+		p.loopBody(start)
 		if p.word() == "while" {
 			p.head()
 			p.accept(Semicolon)
@@ -91,7 +96,7 @@ func (p *parser) ifStatement() {
 	p.statement()
 }
 
-func (p *parser) forStatement() {
+func (p *parser) forStatement(start int32) {
 	p.openScope()
 	p.skip()
 	p.acceptWord("await")
@@ -108,8 +113,13 @@ func (p *parser) forStatement() {
 			p.acceptWord("of")
 		})
 	}
-	p.statement()
+	p.loopBody(start)
 	p.closeScope()
+}
+
+func (p *parser) loopBody(start int32) {
+	p.out.Loops = append(p.out.Loops, Loop{Start: start, Body: p.token().Start, Scope: p.scope})
+	p.statement()
 }
 
 func (p *parser) tryStatement() {

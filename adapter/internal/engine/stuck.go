@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/names"
+	"stepgate/adapter/internal/values"
+)
+
+const (
+	// stuckAfter is how long a thread gets to show that it moves. A condition's own loop ends sooner.
+	stuckAfter = names.ConditionLoopLimit + 500*time.Millisecond
+	// idlePoll is the time between two looks at a thread that is busy.
+	idlePoll = 20 * time.Millisecond
+)
+
+// Health is what a look at a program showed. The zero value says that every thread answered.
+type Health struct {
+	// Stuck is a sentence about the threads that did not move, or "".
+	Stuck string
+	// Silent says that a thread did not answer, so that a breakpoint's report may be missing.
+	Silent bool
+}
+
+// Examine asks each thread for an answer, which comes after everything that it has reported so
+// far. With wantIdle, a thread that is not paused must also finish the task that it is running.
+func (s *Session) Examine(ctx context.Context, wantIdle bool) (health Health) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stuckAfter)
+	defer cancel()
+	var (
+		mu        sync.Mutex
+		sentences []string
+		looks     sync.WaitGroup
+	)
+	for _, t := range s.Targets() {
+		looks.Go(func() {
+			// A worker is often meant to compute without a break.
+			answered, err := t.examine(ctx, wantIdle && t.Type != TypeWorker)
+			if !errors.Is(err, context.DeadlineExceeded) {
+				return
+			}
+			who := "the program"
+			if id := t.ID(); id != "" {
+				who = "the program's " + string(id)
+			}
+			sentence := "%s is stuck: it has not answered for %v. It is in an endless loop, perhaps in a function that an expression called, or in a blocking call"
+			if answered {
+				sentence = "%s is stuck, or very busy: it has not returned to its event loop for %v. Pause it to see where it is"
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			sentences, health.Silent = append(sentences, fmt.Sprintf(sentence, who, stuckAfter)), health.Silent || !answered
+		})
+	}
+	looks.Wait()
+	slices.Sort(sentences)
+	health.Stuck = strings.Join(sentences[:min(len(sentences), maxStuckThreads)], "; ")
+	return health
+}
+
+// maxStuckThreads bounds the threads that are named.
+const maxStuckThreads = 3
+
+// examine needs more than an answer to know that a thread is idle, since Node answers in the middle
+// of a loop too. It makes a promise that settles after the running task, and looks at it from
+// time to time: a call that waited for it could stay outstanding, and hold up a detach.
+func (t *Target) examine(ctx context.Context, wantIdle bool) (answered bool, err error) {
+	if !wantIdle || t.Pause() != nil {
+		return false, t.CDP.Call(ctx, "Runtime.evaluate", values.Quietly(0, "0"+cdp.OwnScript), nil)
+	}
+	group := fmt.Sprint("stepgate-idle-", time.Now().UnixNano())
+	defer t.CDP.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": group})
+	params := values.Quietly(0, "(async()=>{await 0})()"+cdp.OwnScript)
+	params["objectGroup"] = group
+	var made struct{ Result runtime.RemoteObject }
+	if err := t.CDP.Call(ctx, "Runtime.evaluate", params, &made); err != nil {
+		return false, err
+	}
+	for {
+		var slots struct {
+			InternalProperties []*runtime.InternalPropertyDescriptor
+		}
+		err := t.CDP.Call(ctx, "Runtime.getProperties", cdp.Params{"objectId": made.Result.ObjectID, "ownProperties": true}, &slots)
+		pending := slices.ContainsFunc(slots.InternalProperties, func(slot *runtime.InternalPropertyDescriptor) bool {
+			return slot.Name == "[[PromiseState]]" && string(slot.Value.Value) == `"pending"`
+		})
+		if err != nil || !pending || t.Pause() != nil {
+			return true, err
+		}
+		select {
+		case <-ctx.Done():
+			return true, ctx.Err()
+		case <-time.After(idlePoll):
+		}
+	}
+}
