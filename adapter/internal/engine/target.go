@@ -141,6 +141,7 @@ func (s *Session) adopt(session *cdp.Session, info targetInfo, root bool) *Targe
 	// V8 passes over a script only if every debugger that is on says so, and another stepgate may be running one of ours.
 	t.sendBlackboxPatterns(false)
 	enabled := session.Send("Runtime.enable", nil)
+	settleStacks := t.guardStacks()
 	if !s.options.NoDebugger {
 		enabled = session.Send("Debugger.enable", cdp.Params{"maxScriptsCacheSize": maxScriptCacheBytes})
 	}
@@ -148,6 +149,7 @@ func (s *Session) adopt(session *cdp.Session, info targetInfo, root bool) *Targe
 		follower.Starting(t)
 	}
 	s.spawn(func() {
+		settleStacks()
 		_ = enabled.Wait(t.ctx, nil)
 		close(t.Ready)
 		select {
@@ -179,6 +181,7 @@ func (t *Target) letRun() {
 	case <-t.ctx.Done():
 		return
 	}
+	<-t.Ready
 	t.reconcile()
 	t.CDP.Send("Runtime.runIfWaitingForDebugger", nil)
 }
