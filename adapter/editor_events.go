@@ -75,6 +75,9 @@ func (e *editor) relay(s *session, event engine.Event) {
 			outbox.output("output", len(event.Text), func(context.Context) any { return output{Category: event.Stream, Output: event.Text} })
 		}
 	case engine.Ended:
+		if why := s.Undebugged(); why != "" {
+			e.say("console", "stepgate: "+why)
+		}
 		if event.ExitCode != nil {
 			outbox.event("exited", dap.ExitedEventBody{ExitCode: *event.ExitCode})
 		} else {

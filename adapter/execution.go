@@ -93,6 +93,9 @@ func (r *request) whyNoPause(ctx context.Context, s *session, waited time.Durati
 	} else if health.Stuck != "" {
 		sentences[0] = fmt.Sprintf("%s. There was no pause within %d ms", health.Stuck, waited.Milliseconds())
 	}
+	if why := s.Undebugged(); why != "" {
+		sentences = append(sentences, why)
+	}
 	all := s.Breakpoints(r.client)
 	for _, b := range all[:min(len(all), maxExplainedBreakpoints)] {
 		sentences = append(sentences, s.historyOf(b, health.Silent || s.cutShort()))

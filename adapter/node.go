@@ -163,13 +163,15 @@ func (s *session) awaitStart(ctx context.Context, program *engine.LaunchedNode, 
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return protocol.Errorf(protocol.CodeLaunchFailed, "no Node process ran a script within %v. Check that the command starts Node, or raise timeout_ms.%s", wait, s.lastOutput())
+		next := cmp.Or(s.Undebugged(), "Check that the command starts Node, or raise timeout_ms")
+		return protocol.Errorf(protocol.CodeLaunchFailed, "no Node process ran a script within %v. %s.%s", wait, next, s.lastOutput())
 	}
 	if entry {
 		s.awaitPause(waiting, wait)
 	}
 	if end := s.Ended(); end != nil && (entry || s.Root() == nil) {
-		return protocol.Errorf(protocol.CodeLaunchFailed, "%s before it ran a script under the debugger. Fix what its output says, and launch again.%s", end.Reason, s.lastOutput())
+		next := cmp.Or(s.Undebugged(), "Fix what its output says, and launch again")
+		return protocol.Errorf(protocol.CodeLaunchFailed, "%s before it ran a script under the debugger. %s.%s", end.Reason, next, s.lastOutput())
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"stepgate/adapter/protocol"
 )
 
-// note tells of the pauses that the stage met.
+// note tells of the pauses that the stage met, and of processes that it could not watch.
 func (st *stage) note() string {
 	var notes []string
 	if st.resumed.Load() > 0 {
@@ -22,6 +22,9 @@ func (st *stage) note() string {
 		}
 		if s.openDialog() != nil {
 			notes = append(notes, "a dialog blocks the page")
+		}
+		if why := s.Undebugged(); why != "" {
+			notes = append(notes, why)
 		}
 	}
 	return strings.Join(notes, "; ")

@@ -67,7 +67,7 @@ func trace(ctx context.Context, r *request, args protocol.TraceArgs) (result pro
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
-	if s := st.sessions[0]; st.program != nil && s.Root() == nil {
+	if s := st.sessions[0]; st.program != nil && s.Root() == nil && s.Undebugged() == "" {
 		return result, protocol.Errorf(protocol.CodeLaunchFailed, "the command started no Node process. Check it, or raise timeout_ms.%s", s.lastOutput())
 	}
 	result.Crash, result.ExitCode, result.Note = st.crash(), st.exitCode(), st.note()

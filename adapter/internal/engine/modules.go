@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/chromedp/cdproto/runtime"
 	"go.uber.org/zap"
@@ -100,11 +101,35 @@ func (t *Target) isContextless(url string) bool {
 // hookPlaces also waits until the target has announced its loaders.
 func (t *Target) hookPlaces() (places []hookPlace) {
 	err := nodeResult(t.ctx, nodeJS.call(t.CDP, "findHooks"), &places)
+	if err != nil {
+		// The permission model keeps the program from reading Node's sources, but not a debugger.
+		err = nodeResult(t.ctx, nodeJS.call(t.CDP, "findHooks", t.loaderSources()), &places)
+	}
 	if (err != nil || places != nil) && len(places) == 0 && t.ctx.Err() == nil {
 		t.Session.options.Logger.Warn("this Node's CommonJS loader was not recognised, so breakpoints on lines that run at load may be missed", zap.Error(err))
 		return []hookPlace{}
 	}
 	return places
+}
+
+// loaderSources returns the text of each of Node's loaders that has been announced, by its module's name.
+func (t *Target) loaderSources() map[string]string {
+	replies := map[string]*cdp.Reply{}
+	t.Session.mu.Lock()
+	for id, script := range t.scripts.byID {
+		if strings.HasPrefix(script.URL, "node:internal/modules/") || script.URL == "node:internal/vm" {
+			replies[strings.TrimPrefix(script.URL, "node:")] = t.CDP.Send("Debugger.getScriptSource", cdp.Params{"scriptId": id})
+		}
+	}
+	t.Session.mu.Unlock()
+	sources := map[string]string{}
+	for name, reply := range replies {
+		var result struct{ ScriptSource string }
+		if reply.Wait(t.ctx, &result) == nil {
+			sources[name] = result.ScriptSource
+		}
+	}
+	return sources
 }
 
 // hookAt returns the hook that a halt is at, or nil. It needs the binder's turn.

@@ -5,14 +5,15 @@
 
 /**
  * Finds the lines at which Node's loaders have compiled a function, and are about to run or return it.
+ * @param {Record<string, string | undefined>} [sources] The loaders' texts, if the program may not read them
  * @returns {{url: string, line: number, arguments: string, function: string}[] | null} null until Node has started up
  */
-function findHooks() {
+function findHooks(sources) {
   if (typeof process === 'undefined') return null;
   const deprecationsWereOff = process.noDeprecation;
   if (!deprecationsWereOff) process.noDeprecation = true;
   /** @type {Record<string, string | undefined>} */
-  const natives = /** @type {any} */ (process).binding('natives');
+  const natives = sources ?? /** @type {any} */ (process).binding('natives');
   if (!deprecationsWereOff) delete process.noDeprecation;
 
   // In a process or worker that is still held, require does not work yet.

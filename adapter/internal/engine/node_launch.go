@@ -113,6 +113,14 @@ func (n *LaunchedNode) attach(inspector launch.Inspector) *Target {
 	return t
 }
 
+// Undebugged returns a sentence on a launched process that we could not attach to, or "".
+func (s *Session) Undebugged() string {
+	if n, ok := s.debuggee.(*LaunchedNode); ok {
+		return n.program.Undebugged()
+	}
+	return ""
+}
+
 func (s *Session) awaitsEntry() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -124,7 +124,7 @@ func (b *Browser) start(ctx context.Context, executable string, spec ChromeSpec)
 		env = env.with("TMPDIR", b.scratch.dir)
 	}
 	cmd.Env = env
-	if b.stderr, err = openOutlet(&decoder{marker: []byte(newMarker()), emit: b.record, listening: func(string) {}}); err != nil {
+	if b.stderr, err = openOutlet(&decoder{marker: []byte(newMarker()), emit: b.record, banners: bannerFilter{post: func(letter) {}}}); err != nil {
 		return startError(cmd, err)
 	}
 	cmd.Stderr = b.stderr.write

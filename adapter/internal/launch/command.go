@@ -63,15 +63,19 @@ var outerBootloader = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`--require[ =](?:"[^"]*|[^"\s]*)` + scratchPattern + `[/\\]+` + regexp.QuoteMeta(bootloaderFile) + `"? ?`)
 })
 
-// preloading puts the bootloader in dir, if there is one, ahead of the user's
-// NODE_OPTIONS. That of a stepgate which launched us is taken out: a process
-// can be held by one debugger only.
-func (e environment) preloading(dir string) environment {
+// preloadOption returns the words of NODE_OPTIONS that load the bootloader in dir.
+func preloadOption(dir string) string {
+	return `--require "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, bootloaderFile)) + `"`
+}
+
+// preloading puts an option, which may be empty, ahead of the user's NODE_OPTIONS.
+// The bootloader of a stepgate which launched us is taken out: a process can be
+// held by one debugger only.
+func (e environment) preloading(option string) environment {
 	given := e.get("NODE_OPTIONS")
 	options := outerBootloader().ReplaceAllString(given, "")
-	if path := filepath.Join(dir, bootloaderFile); isFile(path) {
-		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path)
-		options = strings.TrimSpace(`--require "` + quoted + `" ` + options)
+	if option != "" {
+		options = strings.TrimSpace(option + " " + options)
 	}
 	if options == given {
 		return e
@@ -94,14 +98,22 @@ func workingDir(dir string) (string, error) {
 }
 
 // nodeCommand prepares a program's first process, for the launch that owns scratchDir.
-func nodeCommand(executable string, args []string, dir string, env environment, scratchDir string) (*exec.Cmd, error) {
+func nodeCommand(executable string, args []string, dir string, env environment, scratchDir string, post func(letter)) (*exec.Cmd, error) {
 	path, err := findExecutable(executable, dir, env.get("PATH"))
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(path, args...)
 	cmd.Dir = dir
-	cmd.Env = env.with("PWD", dir).marked(scratchDir).preloading(scratchDir)
+	preload := ""
+	switch command := strings.Join(append([]string{filepath.Base(path)}, args...), " "); {
+	case !isFile(filepath.Join(scratchDir, bootloaderFile)):
+	case deniesInspector(command, env.get("NODE_OPTIONS")):
+		post(letter{Restricted: command})
+	default:
+		preload = preloadOption(scratchDir)
+	}
+	cmd.Env = env.with("PWD", dir).marked(scratchDir).preloading(preload)
 	return cmd, nil
 }
 

@@ -106,16 +106,19 @@ func wrap(scratchDir, executable string, args []string, send func(letter)) (code
 	if err != nil {
 		return 1, err
 	}
-	cmd, err := nodeCommand(executable, args, dir, os.Environ(), scratchDir)
+	cmd, err := nodeCommand(executable, args, dir, os.Environ(), scratchDir, send)
 	if err != nil {
 		return 1, err
 	}
 	stderr, err := openOutlet(&decoder{
-		marker:    []byte(newMarker()),
-		emit:      func(data []byte, _ bool) { _, _ = os.Stderr.Write(data) },
-		listening: func(url string) { send(letter{Listening: url}) },
+		marker:  []byte(newMarker()),
+		emit:    func(data []byte, _ bool) { _, _ = os.Stderr.Write(data) },
+		banners: bannerFilter{launch: filepath.Base(scratchDir), post: send},
 	})
 	if err != nil {
+		return 1, err
+	}
+	if err := addBootloaderPipe(scratchDir, stderr.write); err != nil {
 		return 1, err
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, stderr.write

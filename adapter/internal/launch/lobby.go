@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -39,9 +40,12 @@ type letter struct {
 	// Held and then Running, which is the same inspector's URL, come from the bootloader.
 	Held    *Inspector `json:"held,omitempty"`
 	Running string     `json:"running,omitempty"`
-	// Listening, the URL in a banner, and Wrapper come from the wrapper in an editor's terminal.
-	Listening string         `json:"listening,omitempty"`
-	Wrapper   *wrapperReport `json:"wrapper,omitempty"`
+	// Restricted is a command whose permissions deny it an inspector.
+	Restricted string `json:"restricted,omitempty"`
+	// Listening is the URL in a banner.
+	Listening string `json:"listening,omitempty"`
+	// Wrapper comes from the wrapper in an editor's terminal.
+	Wrapper *wrapperReport `json:"wrapper,omitempty"`
 }
 
 // lobby is where the processes of one launch arrive. It sees to it that none waits for ever.
@@ -51,6 +55,8 @@ type lobby struct {
 	mailbox    io.ReadCloser
 	inspectors chan Inspector
 	reports    chan wrapperReport
+	// restricted is the first command that was reported as such.
+	restricted atomic.Pointer[string]
 
 	// open ends when the lobby closes.
 	open   context.Context
@@ -79,7 +85,6 @@ func openLobby(ctx context.Context, dir string, tree *tree) (*lobby, error) {
 }
 
 func (l *lobby) read() {
-	defer close(l.inspectors)
 	lines := bufio.NewReader(l.mailbox)
 	for {
 		line, err := lines.ReadBytes('\n')
@@ -87,22 +92,30 @@ func (l *lobby) read() {
 			return
 		}
 		var got letter
-		switch {
-		case json.Unmarshal(line, &got) != nil:
-		case got.Held != nil:
-			l.admit(*got.Held)
-		case got.Wrapper != nil:
-			select {
-			case l.reports <- *got.Wrapper:
-			default:
-			}
-		case got.Listening != "":
-			l.sawListening(got.Listening)
-		default:
-			l.mu.Lock()
-			delete(l.held, got.Running)
-			l.mu.Unlock()
+		if json.Unmarshal(line, &got) == nil {
+			l.receive(got)
 		}
+	}
+}
+
+// receive takes a letter from the mailbox or from the program's output.
+func (l *lobby) receive(got letter) {
+	switch {
+	case got.Restricted != "":
+		l.restricted.CompareAndSwap(nil, &got.Restricted)
+	case got.Held != nil:
+		l.admit(*got.Held)
+	case got.Wrapper != nil:
+		select {
+		case l.reports <- *got.Wrapper:
+		default:
+		}
+	case got.Listening != "":
+		l.sawListening(got.Listening)
+	default:
+		l.mu.Lock()
+		delete(l.held, got.Running)
+		l.mu.Unlock()
 	}
 }
 
@@ -118,10 +131,12 @@ func (l *lobby) admit(inspector Inspector) {
 	delete(l.banners, announced)
 	l.mu.Unlock()
 	l.spawn(func() { l.attend(announced, inspector) })
-	select {
-	case l.inspectors <- inspector:
-	case <-l.open.Done():
-	}
+	l.spawn(func() {
+		select {
+		case l.inspectors <- inspector:
+		case <-l.open.Done():
+		}
+	})
 }
 
 // spawn runs a task that close will wait for, unless it is too late.
@@ -168,4 +183,5 @@ func (l *lobby) close() {
 	l.mu.Unlock()
 	_ = l.mailbox.Close()
 	l.tasks.Wait()
+	close(l.inspectors)
 }

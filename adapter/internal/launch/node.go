@@ -108,9 +108,15 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 	if p.lobby, err = openLobby(ctx, p.scratch.dir, p.tree); err != nil {
 		return scratchError(err)
 	}
-	settings := bootSettings{Port: spec.InspectPort, Marker: newMarker(), Network: networkOf(os.Getpid())}
+	settings := newBootSettings(p.scratch.dir, spec)
+	install := func() error {
+		if spec.NoDebug {
+			return nil
+		}
+		return installBootloader(p.scratch.dir, settings)
+	}
 	if spec.RunInTerminal != nil {
-		if err := installBootloader(p.scratch.dir, spec, settings); err != nil {
+		if err := install(); err != nil {
 			return err
 		}
 		return p.startInEditor(ctx, spec)
@@ -123,10 +129,10 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 	if p.stdin != nil {
 		defer stdin.Close()
 	}
-	if err := installBootloader(p.scratch.dir, spec, settings); err != nil {
+	if err := install(); err != nil {
 		return err
 	}
-	cmd, err := nodeCommand(spec.Executable, spec.Args, spec.Dir, environment(os.Environ()).changed(spec.Env), p.scratch.dir)
+	cmd, err := nodeCommand(spec.Executable, spec.Args, spec.Dir, environment(os.Environ()).changed(spec.Env), p.scratch.dir, p.lobby.receive)
 	if err != nil {
 		return err
 	}
@@ -145,7 +151,7 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 // openStreams returns the program's ends of its standard streams. stdin may be nil.
 func (p *Program) openStreams(spec NodeSpec, settings *bootSettings) (stdin, stdout, stderr *os.File, err error) {
 	open := func(stream string, terminal io.Writer) *os.File {
-		d := &decoder{marker: []byte(settings.Marker), listening: p.lobby.sawListening, emit: func([]byte, bool) {}}
+		d := &decoder{marker: []byte(settings.Marker), banners: bannerFilter{launch: settings.Launch, post: p.lobby.receive}, emit: func([]byte, bool) {}}
 		if terminal != nil {
 			d.emit = func(data []byte, _ bool) { _, _ = terminal.Write(data) }
 		} else if spec.Output != nil {
@@ -160,9 +166,7 @@ func (p *Program) openStreams(spec NodeSpec, settings *bootSettings) (stdin, std
 			return nil
 		}
 		p.outlets = append(p.outlets, o)
-		if spec.MarkConsole && spec.Terminal == nil {
-			settings.Pipes = append(settings.Pipes, pipeIdentity(o.write))
-		}
+		settings.Pipes = append(settings.Pipes, pipeIdentity(o.write))
 		return o.write
 	}
 	var terminal Terminal
@@ -204,6 +208,15 @@ func (p *Program) PID() int { return p.pid }
 // has run, until it is sent Runtime.runIfWaitingForDebugger. One that nobody is
 // connected to is let go after some seconds. Stop closes the channel.
 func (p *Program) Inspectors() <-chan Inspector { return p.lobby.inspectors }
+
+// Undebugged returns a sentence on a process that runs without a debugger, and
+// on what it needs to get one. It is empty if we know of none.
+func (p *Program) Undebugged() string {
+	if command := p.lobby.restricted.Load(); command != nil {
+		return explainRestricted(*command)
+	}
+	return ""
+}
 
 // Done is closed when the root process has exited and its output has been
 // delivered. Its descendants may still run.

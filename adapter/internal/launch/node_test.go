@@ -58,7 +58,8 @@ func TestProgramIsHeldUntilReleased(t *testing.T) {
 
 	debug(t.Context(), held.URL)
 	r.wantExit(3)
-	r.wantOutput("out\n", "err\n")
+	// Only the first debugger's banner is dropped.
+	r.wantOutput("out\n", "Debugger attached.\nerr\n")
 }
 
 func TestUnattendedProcessIsLetGo(t *testing.T) {

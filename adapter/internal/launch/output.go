@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
 	"sync"
 	"time"
@@ -19,10 +18,6 @@ const readBytes = 128 << 10
 // lastOutputWait bounds the wait for a pipe that a process outside the tree keeps open.
 const lastOutputWait = time.Second
 
-// banner matches what Node's inspector prints, and captures the URL of one that has opened.
-var banner = regexp.MustCompile(`(?:Debugger listening on (ws://\S+)|Debugger ending on ws://\S+|Debugger attached\.|` +
-	`For help, see: https://nodejs\.org/\S*(?:inspector|debugging)\S*|Waiting for the debugger to disconnect\.\.\.)\r?\n`)
-
 // A note in the stream is the launch's marker followed by noteDigits hex digits.
 // They count the bytes after it that the console wrote; zero marks the root's exit.
 const noteDigits = 8
@@ -35,8 +30,7 @@ type decoder struct {
 	// wholeRunes makes it hold back the start of a character until the rest comes.
 	wholeRunes bool
 	emit       func(data []byte, echo bool)
-	// listening gets the URL from each banner of an inspector that has opened.
-	listening func(url string)
+	banners    bannerFilter
 	// exited is called when all that the root process wrote has been emitted.
 	exited func()
 
@@ -88,16 +82,7 @@ func (d *decoder) text(data []byte) {
 		d.emit(data[:n], true)
 		d.echoLeft, data = d.echoLeft-n, data[n:]
 	}
-	// The pattern has no fixed start, which makes it slow on bulk output.
-	if bytes.Contains(data, []byte("ebugger ")) || bytes.Contains(data, []byte("For help, see")) {
-		data = banner.ReplaceAllFunc(data, func(line []byte) []byte {
-			if url := banner.FindSubmatch(line)[1]; url != nil {
-				d.listening(string(url))
-			}
-			return nil
-		})
-	}
-	if len(data) > 0 {
+	if data = d.banners.strip(data); len(data) > 0 {
 		d.emit(data, false)
 	}
 }

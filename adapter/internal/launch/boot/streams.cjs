@@ -1,0 +1,77 @@
+// Adapts the program's standard streams to the pipes that stepgate reads.
+'use strict';
+
+const { fstatSync } = require('node:fs');
+const { attempt, wrap, wrapped } = require('./wrap.cjs');
+
+/**
+ * @param {number} fd
+ * @param {string[]} pipes "device:inode" of each pipe that stepgate reads.
+ */
+function leadsToStepgate(fd, pipes) {
+  // Without bigint the result stays in a buffer that fs.realpathSync reads by
+  // mistake: after a pipe it stops early, and a symlinked main script fails to load.
+  const stat = attempt(() => fstatSync(fd, { bigint: true }));
+  return pipes.includes(`${stat?.dev}:${stat?.ino}`);
+}
+
+/**
+ * Makes writes to a pipe wait, as they do to a terminal. Node would queue what
+ * does not fit, keep it back during a pause, and drop it at process.exit().
+ * @param {'stdout' | 'stderr'} name
+ */
+function writeSynchronously(name) {
+  const create = Object.getOwnPropertyDescriptor(process, name)?.get;
+  if (!create) return;
+  // Creating the stream now would slow the start of a program that never uses it.
+  let isSet = false;
+  /** @param {{_handle?: {setBlocking?(on: boolean): void}}} stream */
+  const setBlocking = (stream) => {
+    isSet = true;
+    stream._handle?.setBlocking?.(true);
+  };
+  Object.defineProperty(process, name, { get: wrapped(create, () => (isSet ? undefined : setBlocking)) });
+}
+
+/**
+ * Puts a note with its length before each text that the global console writes
+ * straight to one of stepgate's pipes. The inspector reports those texts too.
+ * @param {string} marker
+ * @param {boolean[]} isOurs Says for each descriptor whether it is such a pipe.
+ */
+function markConsole(marker, isOurs) {
+  const key = Object.getOwnPropertySymbols(console).find((symbol) => symbol.description === 'kWriteToConsole');
+  if (!key) return;
+  const internals = /** @type {Record<string | symbol, unknown>} */ (/** @type {unknown} */ (console));
+  const plainWrite = require('node:stream').Writable.prototype.write;
+  const { byteLength } = Buffer;
+
+  /** @param {NodeJS.WriteStream & {fd: number}} stream */
+  const isUntouched = (stream) =>
+    isOurs[stream?.fd] &&
+    stream === (stream.fd === 1 ? process.stdout : process.stderr) &&
+    stream.write === plainWrite &&
+    !Object.hasOwn(stream, '_write') &&
+    !Object.hasOwn(stream, '_writev');
+
+  wrap(console, key, ([which]) => {
+    const property = which.description === 'kUseStdout' ? '_stdout' : '_stderr';
+    const stream = /** @type {NodeJS.WriteStream & {fd: number}} */ (internals[property]);
+    if (!isUntouched(stream)) return undefined;
+    // The console still has to indent the text and end the line, so it gets a stand-in for the stream.
+    internals[property] = {
+      listenerCount: stream.listenerCount.bind(stream),
+      once: stream.once.bind(stream),
+      removeListener: stream.removeListener.bind(stream),
+      write(/** @type {string} */ text, /** @type {() => void} */ done) {
+        const note = text && attempt(() => marker + byteLength(text).toString(16).padStart(8, '0'));
+        return stream.write(note ? note + text : text, 'utf8', done);
+      },
+    };
+    return () => {
+      internals[property] = stream;
+    };
+  });
+}
+
+module.exports = { leadsToStepgate, markConsole, writeSynchronously };
