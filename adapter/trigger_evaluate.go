@@ -142,7 +142,7 @@ func evaluateWhenIdle(ctx context.Context, t *engine.Target, code string, params
 	params["expression"] = code + cdp.OwnScript
 	if pollUntil(ctx, func() bool {
 		reply = evaluated{}
-		err = t.CDP.Call(ctx, "Runtime.evaluate", params, &reply)
+		err = t.CDP.Call(ctx, "Runtime.evaluate", cdp.Alone(params), &reply)
 		return err != nil || string(reply.Result.Value) != values.Literal(busyMark)
 	}) != nil {
 		err = protocol.Errorf(protocol.CodeTimeout, "the program was never idle, so nothing was evaluated. Use an http trigger, or none")

@@ -50,9 +50,10 @@ type Conn struct {
 	// write queues a message and never blocks.
 	write func(message []byte)
 	// hangUp releases the transport.
-	hangUp func()
-	root   *Session
-	socket *net.TCPConn
+	hangUp    func()
+	root      *Session
+	socket    *net.TCPConn
+	turnstile turnstile
 
 	mu       sync.Mutex
 	lastID   int64

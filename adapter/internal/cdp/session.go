@@ -123,6 +123,10 @@ func (h sealHolder) Send(method string, params any) *Reply {
 
 func (s *Session) send(method string, params any, pastSeal bool) *Reply {
 	named, _ := params.(Params)
+	lone, isAlone := params.(Alone)
+	if isAlone {
+		named = Params(lone)
+	}
 	reply := &Reply{session: s, method: method, done: make(chan struct{}), awaitsPromise: method == "Runtime.awaitPromise" || named["awaitPromise"] == true}
 	if strings.HasPrefix(method, "Debugger.") {
 		s.debuggerCalls.Lock()
@@ -156,7 +160,7 @@ func (s *Session) send(method string, params any, pastSeal bool) *Reply {
 		reply.settle(nil, &Error{Message: err.Error()})
 		return reply
 	}
-	c.write(message)
+	s.post(message, reply, isAlone)
 	return reply
 }
 
