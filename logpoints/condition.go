@@ -19,6 +19,8 @@ type Part struct {
 	Values []string
 	// Pause stops the program when it holds.
 	Pause bool
+	// Timed has each [Report] tell how long the part took, in place of when.
+	Timed bool
 }
 
 // Condition returns a V8 breakpoint condition that is true when a part that
@@ -31,6 +33,9 @@ func Condition(global string, parts []Part) string {
 	pauses := global + "p"
 	result := "false"
 	for _, part := range parts {
+		if part.Timed {
+			fmt.Fprintf(&code, "try{%s.s()}catch{}", global)
+		}
 		hit := ""
 		if part.Pause {
 			hit, result = pauses+"=true;", pauses

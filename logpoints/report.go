@@ -17,6 +17,8 @@ type Report struct {
 	Error  string
 	Time   time.Time
 	Values []Value
+	// Took is by how many whole milliseconds the clock moved during a timed part, which is right on average.
+	Took time.Duration
 }
 
 // Value is what one expression gave.
@@ -59,8 +61,8 @@ func decodeReport(payload []byte) (Report, error) {
 		return report, err
 	}
 	report.Time = time.UnixMilli(millis)
-	if millis == 0 {
-		report.Time = time.Now()
+	if millis <= 0 {
+		report.Time, report.Took = time.Now(), time.Duration(-millis)*time.Millisecond
 	}
 	for _, field := range fields[len(header):] {
 		value, err := decodeValue(field)

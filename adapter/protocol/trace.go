@@ -71,15 +71,17 @@ type Traced struct {
 // What JSON cannot say is an object with a "$" key: {"$undefined":true},
 // {"$number":"NaN"}, {"$cut":preview} for a value that is too large, {"$same":true} for a large one that is as in the row above,
 // {"$threw":error} for an expression that failed, {"$pending":true} for a call that has not ended,
-// {"$unseen":true} for a result that V8 does not show.
+// {"$unseen":true} for a result that V8 does not show, {"$missed":true} for what came while the probe was off.
 type Row []json.RawMessage
 
 // ProbeReport is what one probe saw.
 type ProbeReport struct {
-	Verified bool     `json:"verified"`
-	Message  string   `json:"message,omitempty"`
-	Hits     int      `json:"hits"`
-	Columns  []string `json:"columns"`
+	Verified bool   `json:"verified"`
+	Message  string `json:"message,omitempty"`
+	Hits     int    `json:"hits"`
+	// Missed is set if the probe was off for part of the trace. Hits, and the rows' numbers, then count only what it saw.
+	Missed  *Missed  `json:"missed,omitempty"`
+	Columns []string `json:"columns"`
 	// Rows are the first and the last hits, and Omitted counts those between.
 	Rows    []Row `json:"rows"`
 	Omitted int   `json:"omitted"`
@@ -90,6 +92,23 @@ type ProbeReport struct {
 	// Unseen lists the changes to a watched object that were found only by comparing before and after.
 	Unseen []Change `json:"unseen,omitempty"`
 }
+
+// Missed says how a probe kept to its share of the program's time.
+type Missed struct {
+	// How is MissedSampled or MissedStopped.
+	How string `json:"how"`
+	// OnMS and OffMS are how long the probe listened, and how long it did not.
+	OnMS  int64 `json:"on_ms"`
+	OffMS int64 `json:"off_ms"`
+}
+
+// The values of Missed.How.
+const (
+	// MissedSampled means that the probe went off and on again.
+	MissedSampled = "sampled"
+	// MissedStopped means that it saw every hit until it went off, and stayed off.
+	MissedStopped = "stopped"
+)
 
 // Change is a difference between an object before and after a trace.
 type Change struct {

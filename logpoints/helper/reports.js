@@ -22,6 +22,14 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
 
   // Breakpoints are off while a condition runs, so reports never nest.
   let values = "";
+  let started = 0;
+
+  /** The time of a report. For a timed part it is minus the milliseconds that the part took. */
+  function stamp() {
+    const time = started === 0 ? now() : started - now();
+    started = 0;
+    return time;
+  }
 
   /** @type {(value: unknown) => boolean} Whether a value's text is also its JSON. */
   const isLiteral = (value) => typeof value === "boolean" || (typeof value === "number" && value !== 0 && value - value === 0);
@@ -71,7 +79,7 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
   const encodeThrown = (thrown) => quote(thrownText(thrown, TEXT_CHARS));
 
   /** @type {(id: number, encoded: string) => void} */
-  const report = (id, encoded) => send(`[${id},${now()},true,""${encoded}]`);
+  const report = (id, encoded) => send(`[${id},${stamp()},true,""${encoded}]`);
 
   return {
     now,
@@ -79,6 +87,10 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
     encodeThrown,
     /** Reports a hit whose values are each a comma and the result of `encode` or `encodeThrown`. */
     report,
+    /** Starts the clock of a timed part. */
+    s() {
+      started = now();
+    },
     /** @type {(index: number, value: unknown) => void} Notes an expression's value, at once: the next may change it. */
     v(index, value) {
       values = `${index === 0 ? "" : values},${encode(value)}`;
@@ -95,11 +107,11 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
     },
     /** @type {(id: number) => void} Reports a condition that was false. */
     f(id) {
-      send(`[${id},${now()},false,""]`);
+      send(`[${id},${stamp()},false,""]`);
     },
     /** @type {(id: number, thrown: unknown) => void} Reports a condition that threw. */
     t(id, thrown) {
-      send(`[${id},${now()},false,${encodeThrown(thrown)}]`);
+      send(`[${id},${stamp()},false,${encodeThrown(thrown)}]`);
     },
   };
 }

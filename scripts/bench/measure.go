@@ -63,6 +63,8 @@ type line struct {
 	base string
 	// limit is the most that the ratio may be, or without a base the figure itself.
 	limit float64
+	// atLeast makes limit the least that it may be.
+	atLeast bool
 }
 
 // noTarget is the limit of a line that is only for information.
@@ -164,7 +166,7 @@ func digits(value float64) string {
 const lineFormat = "| %-16s | %-52s | %-9s | %-26s | %-6s | %-8s | %-6s |\n"
 
 func printHeader() {
-	fmt.Printf(lineFormat, "row", "work", ours, "against", "ratio", "at most", "")
+	fmt.Printf(lineFormat, "row", "work", ours, "against", "ratio", "limit", "")
 	fmt.Printf(lineFormat, "---", "---", "---", "---", "---", "---", "---")
 }
 
@@ -184,11 +186,14 @@ func (b *bench) printLine(r row, l line, all results) {
 			ratio = digits(judged)
 		}
 	}
+	if l.atLeast {
+		limit = "≥ " + limit
+	}
 	switch {
 	case l.limit == noTarget:
 		limit = ""
 	case missing != "":
-	case judged <= l.limit:
+	case l.atLeast && judged >= l.limit, !l.atLeast && judged <= l.limit:
 		verdict = "met"
 	default:
 		verdict = "MISSED"

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/chromedp/cdproto/runtime"
 
@@ -18,7 +19,7 @@ type Probe struct {
 	// Plan returns the probe's posts in one source, or why there are none.
 	// It runs before the source's code does, where that is still to come.
 	Plan func(context.Context, *Source) (posts []Post, problem string, err error)
-	// Stops says that the probe halts the program, and so may want async stacks.
+	// Stops says that the probe halts the program, and wants async stacks there. Once the probe is added, Session.mu guards it.
 	Stops bool
 	// Thrown is called while the program is halted at any throw or rejection.
 	Thrown func(context.Context, *Pause)
@@ -27,10 +28,14 @@ type Probe struct {
 	// Leaving is called for a target that still answers, when it is about to
 	// end or the probe is removed. It may be called twice.
 	Leaving func(context.Context, *Target)
+	// Spent is told how much of the program's time a pass or a halt took. It may run on the reader.
+	Spent func(took time.Duration, halted bool)
 
 	// The rest is guarded by Session.mu.
 	breakpoint *Breakpoint
 	postIDs    []int
+	resting    bool
+	paidUntil  time.Time
 }
 
 // Post is a place at which a probe reports. Its expressions are in generated names.
@@ -62,6 +67,7 @@ type Watched struct {
 type post struct {
 	Post
 	script *Script
+	probe  *Probe
 }
 
 // heard is a report that waits for its halt.
@@ -121,6 +127,7 @@ func (s *Session) addPost(p *Probe, added *post) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.probes.lastID--
+	added.probe = p
 	if slices.Contains(s.probes.all, p) {
 		s.probes.posts[s.probes.lastID] = added
 		p.postIDs = append(p.postIDs, s.probes.lastID)
@@ -166,7 +173,8 @@ func (s *Session) ProbeStatus(p *Probe) Status {
 func (s *Session) PausesOnThrows() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.exceptionState() != ""
+	// A resting probe counts, since posts are planned only once.
+	return s.exceptionState() != "" || slices.ContainsFunc(s.probes.all, func(p *Probe) bool { return p.Thrown != nil })
 }
 
 func (s *Session) allProbes() []*Probe {
@@ -185,7 +193,7 @@ func (s *Session) removeProbesOf(owner Owner) {
 
 // wantsThrows needs Session.mu.
 func (set *probeSet) wantsThrows() bool {
-	return slices.ContainsFunc(set.all, func(p *Probe) bool { return p.Thrown != nil })
+	return slices.ContainsFunc(set.all, func(p *Probe) bool { return p.Thrown != nil && !p.resting })
 }
 
 // land is land for a probe's breakpoint.
@@ -196,8 +204,8 @@ func (p *Probe) land(ctx context.Context, b *Breakpoint, source *Source) landing
 	}
 	var result landing
 	for _, planned := range posts {
-		id := source.session().addPost(p, &post{planned, source.Script})
-		part := logpoints.Part{ID: id, When: planned.When, Values: planned.Values, Pause: planned.Halt}
+		id := source.session().addPost(p, &post{Post: planned, script: source.Script})
+		part := logpoints.Part{ID: id, When: planned.When, Values: planned.Values, Pause: planned.Halt, Timed: true}
 		result.claims = append(result.claims, breakpoints.Claim{At: planned.At, Part: part})
 		result.places = append(result.places, source.Place(ctx, planned.At))
 	}
@@ -218,12 +226,16 @@ func (t *Target) hear(report logpoints.Report) {
 	s.mu.Lock()
 	from := s.probes.posts[report.ID]
 	waits := from != nil && from.Halt && report.Passed
+	cost := report.Took
 	if waits {
 		t.heard = append(t.heard[max(len(t.heard)-maxHeard, 0):], heard{from, report})
+	} else if from != nil {
+		cost += from.probe.costOfPass(time.Now())
 	}
 	s.mu.Unlock()
 	if from != nil && !waits {
 		from.Passed(t.ctx, Pass{Report: report, Target: t})
+		from.probe.spend(cost, false)
 	}
 }
 
@@ -243,15 +255,21 @@ func (t *Target) showProbes(h *halt) []Watched {
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, patience)
 	defer cancel()
+	bill := newHaltBill(t, h)
+	defer bill.send()
 	stop := &Pause{Target: t, halt: h}
 	stop.Frames, stop.Returned = t.framesOf(stop), h.CallFrames[0].ReturnValue
 	if throws {
 		stop.Cause = CauseException
 		stop.Exception, stop.Uncaught, stop.Reason = h.thrown()
 		for _, p := range probes {
-			if p.Thrown != nil && t.spot(h, 0).Script.Permit(ctx, p) == nil {
+			if p.Thrown == nil || t.Session.isResting(p) {
+				continue
+			}
+			if t.spot(h, 0).Script.Permit(ctx, p) == nil {
 				p.Thrown(ctx, stop)
 			}
+			bill.add(p, 0)
 		}
 		// V8 evaluates a statement's conditions again when it throws, and those reports are no passes.
 		return nil
@@ -263,9 +281,10 @@ func (t *Target) showProbes(h *halt) []Watched {
 		if !repeated && isSignal == h.signal && (isSignal || stop.Frames[0].Spot == Spot{one.post.script, one.post.At}) {
 			pass.Stop = stop
 		}
-		if pass.Stop != nil || isSignal {
+		if (pass.Stop != nil || isSignal) && !t.Session.isResting(one.post.probe) {
 			one.post.Passed(ctx, pass)
 		}
+		bill.add(one.post.probe, one.report.Took)
 	}
 	return stop.Watched
 }

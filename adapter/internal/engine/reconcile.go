@@ -180,6 +180,7 @@ func (t *Target) bind(script *Script, touched map[*Breakpoint]bool) {
 			}
 			s.mu.Lock()
 			landed, known := b.landings[source]
+			resting := b.probe != nil && b.probe.resting
 			s.mu.Unlock()
 			if err := script.Permit(t.ctx, b.Owner); err != nil {
 				landed = landing{reason: ReasonRefused, problem: err.Error(), barred: true}
@@ -188,7 +189,9 @@ func (t *Target) bind(script *Script, touched map[*Breakpoint]bool) {
 				landed = land(t.ctx, b, source)
 				arrivals = append(arrivals, arrival{b, source, landed})
 			}
-			claims = append(claims, landed.claims...)
+			if !resting {
+				claims = append(claims, landed.claims...)
+			}
 		}
 	}
 	refused := t.setSites(script, breakpoints.Plan(s.global, claims))

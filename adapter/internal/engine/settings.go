@@ -51,7 +51,7 @@ func (t *Target) applySettings() {
 	// A module is also held until its throws are watched.
 	hold := !s.breakpoints.empty() || entry != nil || exceptions == exceptionsUncaught && s.Kind == protocol.KindNode
 	// In Node, async stacks turn on async_hooks, which slows every promise.
-	asyncStacks := s.Kind == protocol.KindBrowser || s.breakpoints.pausing > 0 || exceptions != "" || entry != nil || t.everPaused
+	asyncStacks := s.Kind == protocol.KindBrowser || s.breakpoints.pausing > 0 || len(s.exceptions) > 0 || entry != nil || t.everPaused
 	version := wordsVersion{s.breakpoints.version, entry}
 	words := have.words
 	if version != have.wordsVersion {

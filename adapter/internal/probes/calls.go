@@ -2,6 +2,7 @@ package probes
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ func identityOf(read value) []string {
 
 // entered takes a pass through a function's first statement.
 func (p *functionProbe) entered(f *traced, pass engine.Pass) {
-	p.note(costOf(pass.Stop), func() {
+	p.note(func() {
 		if pass.Stop == nil {
 			p.missed(pass.Report)
 			p.end(func(c *call) bool { return c.of == f && !f.suspends() && (c.threw != "" || c.returning) })
@@ -63,7 +64,11 @@ func (p *functionProbe) entered(f *traced, pass engine.Pass) {
 			return
 		}
 		p.end(func(other *call) bool { return other.over(pass.Target, c.depth-1) })
-		if c.row = p.newRow(); c.row != nil {
+		// After a rest, a turn of the opening loop may belong to a call that began unseen.
+		if !f.loops || p.rests == 0 || p.inStep[f] {
+			c.row = p.newRow()
+		}
+		if c.row != nil {
 			for i, argument := range read[3:] {
 				p.table.record(c.row, f.Params[i], argument)
 			}
@@ -81,7 +86,7 @@ func (p *functionProbe) entered(f *traced, pass engine.Pass) {
 func (p *functionProbe) continues(c *call, stop *engine.Pause) bool {
 	// What resumes after an await has no caller but the runtime.
 	resumed := c.of.Async && !slices.ContainsFunc(stop.Frames[1:c.depth], func(frame *engine.Frame) bool { return !strings.HasPrefix(frame.Script.URL, "node:") })
-	return slices.ContainsFunc(p.open, func(other *call) bool {
+	return resumed && p.rests > 0 || slices.ContainsFunc(p.open, func(other *call) bool {
 		switch {
 		case other.of != c.of || other.returning:
 			return false
@@ -162,9 +167,16 @@ func (p *functionProbe) find(f *traced, depth int, identity []string, promise st
 			}
 		}
 	}
-	if p.When != "" && best != nil && (bestMisses > 0 || promise != "" && best.promise != "") {
-		// It is one of the calls that were not wanted.
+	if best == nil {
 		return nil
+	}
+	// It may be a call that was not wanted, or one that began during a rest or before the probe came.
+	otherPromise := promise != "" && best.promise != ""
+	if otherPromise && bestMisses > 0 || (p.When != "" || p.rests > 0) && (otherPromise || bestMisses > 0) {
+		return nil
+	}
+	if f.suspends() && (line > 0 || best.promise == "") {
+		p.mayBeUnseen = p.mayBeUnseen || p.rests > 0 || bestMisses > 0 && !p.run.options.Disposable
 	}
 	p.guessed = p.guessed || bestMisses > 0 && rivals
 	return best
@@ -173,7 +185,6 @@ func (p *functionProbe) find(f *traced, depth int, identity []string, promise st
 // reached takes a pass through a line or a return.
 func (p *functionProbe) reached(ctx context.Context, f *traced, at station, pass engine.Pass) {
 	if pass.Stop == nil {
-		p.note(passCost, func() {})
 		return
 	}
 	r := realmOf(f.script)
@@ -183,11 +194,13 @@ func (p *functionProbe) reached(ctx context.Context, f *traced, at station, pass
 	} else if at.silent {
 		ahead = r.ahead(ctx, pass.Stop.Frames[0], at.returns)
 	}
-	p.note(costOf(pass.Stop), func() {
+	p.note(func() {
 		read, depth := valuesOf(pass.Report), depthOf(pass.Stop)
 		p.end(func(c *call) bool { return c.over(pass.Target, depth) })
 		c := p.find(f, depth, identityOf(read[0]), result.promise, at.line)
+		p.inStep[f] = p.inStep[f] || at.Return || at.silent
 		if c == nil {
+			p.closeGate(r)
 			return
 		}
 		p.touch(c)
@@ -207,10 +220,49 @@ func (p *functionProbe) reached(ctx context.Context, f *traced, at station, pass
 		} else {
 			p.settle(c, result.value, result.threw)
 		}
-		if p.When != "" && len(p.open) == 0 {
-			r.send("delete "+r.kit()+".open["+p.key+"]", "")
-		}
+		p.closeGate(r)
 	})
+}
+
+// closeGate spares the calls that When does not want their halts, once no wanted one is under way.
+func (p *functionProbe) closeGate(r realm) {
+	if p.When != "" && len(p.open) == 0 {
+		r.send("delete "+r.kit()+".open["+p.key+"]", "")
+	}
+}
+
+// forget gives up the open calls, whose ends would be mistaken for those of
+// later ones. One whose promise is known still gets its result from that.
+func (p *functionProbe) forget() {
+	for _, c := range p.open {
+		if c.row == nil {
+			continue
+		}
+		if p.Lines {
+			c.row.cells[linesColumn] = brokenOff{&c.path}
+		}
+		if c.returning {
+			continue
+		}
+		if c.row.cells[returnColumn] = missedCell(); c.promise != "" {
+			p.await(c)
+		}
+	}
+	p.open = nil
+	clear(p.running)
+	clear(p.inStep)
+}
+
+// missedCell stands for what happened while the probe rested.
+func missedCell() fixed { return fixed(tagged("missed", true)) }
+
+// brokenOff is a cell with the lines of a call that went on into a rest.
+type brokenOff struct{ *path }
+
+func (b brokenOff) within(limit int) json.RawMessage {
+	var steps []json.RawMessage
+	_ = json.Unmarshal(b.path.within(limit), &steps)
+	return encode(append(steps, json.RawMessage(missedCell())))
 }
 
 // await has the call's promise read when the probe leaves.
@@ -275,7 +327,7 @@ func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	if anyReturning {
 		catcher = firstCatcher(ctx, stop, depth)
 	}
-	p.note(costOf(stop), func() {
+	p.note(func() {
 		p.end(func(c *call) bool {
 			return c.over(stop.Target, depth) || c.over(stop.Target, 0) && !c.of.holds(stop.Frames[depth-c.depth])
 		})
@@ -338,6 +390,9 @@ func (p *functionProbe) conclude(*protocol.ProbeReport) (sentences []string) {
 	}
 	if p.guessed {
 		sentences = append(sentences, "overlapping calls changed their parameters, so a result or a line may stand in the wrong row")
+	}
+	if p.mayBeUnseen {
+		sentences = append(sentences, "a result or a line may be that of a call whose start was not seen")
 	}
 	if p.recomputed > 0 {
 		sentences = append(sentences, "V8 does not show a return from inside for…of or try/finally, so its expression was evaluated once more; $unseen marks one with side effects")

@@ -28,8 +28,9 @@ var exceptionColumns = []string{"error", "at", "source", "locals", "stack"}
 // for "uncaught" every throw is captured, and reported once the runtime confirms it.
 type exceptionProbe struct {
 	*probe
-	// recent and unseen are guarded by Run.mu.
-	recent []*throw
+	// The rest is guarded by Run.mu.
+	recent   []*throw
+	anyThrow bool
 	// unseen holds uncaught errors whose throw made no halt.
 	unseen map[*row]engine.Trace
 }
@@ -84,7 +85,6 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 		frame = stop.Frames[0]
 	}
 	if frame == nil || p.File != "" && !p.passesFile(ctx, stop) {
-		p.note(costOf(stop), func() {})
 		return
 	}
 	t := stop.Target
@@ -102,7 +102,7 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 		seen.cells["locals"] = localsOf(ctx, frame, place)
 	}
 	certain := !onlyUncaught || stop.Uncaught && goesUnreported(ctx, t)
-	p.note(costOf(stop), func() {
+	p.note(func() {
 		again := slices.IndexFunc(p.recent, func(earlier *throw) bool {
 			return earlier.target == t && seen.identity != "" && earlier.identity == seen.identity && earlier.whole == seen.whole && earlier.place != seen.place
 		})
@@ -110,7 +110,7 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 			seen = p.recent[again]
 			seen.predicted = stop.Uncaught
 		} else {
-			p.recent = append(p.recent[max(len(p.recent)-maxRecentThrows, 0):], seen)
+			p.recent, p.anyThrow = append(p.recent[max(len(p.recent)-maxRecentThrows, 0):], seen), true
 		}
 		if certain {
 			p.add(seen)
@@ -160,7 +160,7 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *runtime.ExceptionDe
 		return
 	}
 	whole, trace := wholeText(details.Exception), t.Trace(details.StackTrace)
-	p.note(0, func() {
+	p.noteEvenAtRest(func() {
 		var match *throw
 		for _, seen := range p.recent {
 			fits := seen.target == t && (whole == seen.whole || details.Exception.Subtype == "error" && seen.identity != "" && strings.Contains(whole, seen.whole))
@@ -181,6 +181,18 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *runtime.ExceptionDe
 	})
 }
 
+// noteEvenAtRest is note for what the runtime reports anyway, at no cost to the program.
+func (p *exceptionProbe) noteEvenAtRest(change func()) {
+	p.run.mu.Lock()
+	defer p.run.mu.Unlock()
+	if !p.run.stopped {
+		change()
+	}
+}
+
+// forget keeps an uncaught error from getting the locals of an earlier throw with the same text.
+func (p *exceptionProbe) forget() { p.recent = nil }
+
 // locateUnseen completes the rows that the reader could not. The run has stopped.
 func (p *exceptionProbe) locateUnseen(ctx context.Context) {
 	for added, trace := range p.unseen {
@@ -192,10 +204,13 @@ func (p *exceptionProbe) locateUnseen(ctx context.Context) {
 
 func (p *exceptionProbe) conclude(report *protocol.ProbeReport) []string {
 	report.Verified = true
-	if p.table.hits == 0 && len(p.recent) > 0 {
-		return []string{`nothing went uncaught, but errors were thrown and caught; "mine" lists those`}
+	switch {
+	case p.table.hits > 0 || !p.anyThrow:
+		return nil
+	case p.rests > 0:
+		return []string{`the errors that it saw were caught; "mine" lists those`}
 	}
-	return nil
+	return []string{`nothing went uncaught, but errors were thrown and caught; "mine" lists those`}
 }
 
 // localsOf reads a frame's locals, and the outer variables that its line names.

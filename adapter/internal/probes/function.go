@@ -42,6 +42,10 @@ type functionProbe struct {
 	// events counts them all, and asyncThrows those throws that an unknown one of several calls was waiting for.
 	events, asyncThrows int
 	guessed, lowered    bool
+	// inStep holds the functions that have returned since the last rest.
+	inStep map[*traced]bool
+	// mayBeUnseen is set once an event was given to a call that could not be told from one whose start was not seen.
+	mayBeUnseen bool
 	// recomputed counts the calls that are so.
 	recomputed int
 }
@@ -67,7 +71,7 @@ func newFunctionProbe(p *probe) *functionProbe {
 	p.table.trailing = []string{returnColumn, throwColumn, linesColumn}
 	return &functionProbe{
 		probe: p, name: strings.NewReplacer(".prototype.", ".", "()", "").Replace(strings.TrimSpace(p.Function)),
-		key: fmt.Sprintf(`"%d"`, lastKey.Add(1)), running: map[*engine.Target]*call{},
+		key: fmt.Sprintf(`"%d"`, lastKey.Add(1)), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{},
 	}
 }
 

@@ -36,7 +36,7 @@ func (p *lineProbe) plan(ctx context.Context, source *engine.Source) (posts []en
 
 // passed shows the first asked columns whatever they hold, and the others once they have held data.
 func (p *lineProbe) passed(columns []string, asked int, pass engine.Pass) {
-	p.note(costOf(pass.Stop), func() {
+	p.note(func() {
 		if !pass.Passed {
 			p.missed(pass.Report)
 		} else if added := p.newRow(); added != nil {
@@ -52,3 +52,5 @@ func (p *lineProbe) passed(columns []string, asked int, pass engine.Pass) {
 		}
 	})
 }
+
+func (p *lineProbe) forget() { p.latest = nil }

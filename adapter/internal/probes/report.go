@@ -61,17 +61,27 @@ func (p *probe) report(status engine.Status, budget int) protocol.ProbeReport {
 	}
 	switch {
 	case p.table.hits > 0 || !status.Verified() || p.Writes != "":
+	case p.misses > 0 && p.rests > 0:
+		sentences = append(sentences, fmt.Sprintf("it ran %d times while it was on, and when was false", p.misses))
 	case p.misses > 0:
 		sentences = append(sentences, fmt.Sprintf("it ran %d times, and when was false", p.misses))
 	case p.cutShort:
 		sentences = append(sentences, "no hit arrived before the program was lost")
 	case p.failures == 0 && p.run.doubtful:
 		sentences = append(sentences, "no hit was reported, though the program may have stopped in one")
-	case p.failures == 0 && !p.run.full():
+	case p.failures == 0 && p.rests == 0 && !p.run.full():
 		sentences = append(sentences, "it never ran")
 	}
 	p.table.fill(&report, budget-len(encode(report.Unseen)))
-	sentences = append([]string{p.off, p.table.oddity}, sentences...)
+	if p.run.shortStacks && (p.Exceptions != "" || p.Writes != "") {
+		sentences = append(sentences, "the program was too busy for async stacks, so a stack may end at an await or a callback")
+		if p.Exceptions == protocol.ExceptionsMine {
+			sentences = append(sentences, "a rejection that starts in a library may be missed")
+		}
+	}
+	var gaps string
+	report.Missed, gaps = p.gaps()
+	sentences = append([]string{gaps, p.table.oddity}, sentences...)
 	if report.Omitted > 0 && (p.Line != 0 || p.Function != "") {
 		sentences = append(sentences, "max_rows or when gives other rows")
 	} else if report.Omitted > 0 {

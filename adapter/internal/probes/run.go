@@ -2,7 +2,8 @@
 // the values at a line, the calls of a function, exceptions, and writes to an object.
 //
 // A Run arms a trace's probes in any number of sessions, and turns their hits
-// into tables of bounded size. Watch stops at writes for an editor, and
+// into tables of bounded size. A probe that takes too much of a program's time
+// rests, as package budget decides, and so samples its hits. Watch stops at writes for an editor, and
 // a Module reads a module's variables from outside.
 package probes
 
@@ -10,12 +11,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/budget"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
 	"stepgate/sourcemaps"
@@ -37,8 +38,12 @@ type Options struct {
 type Run struct {
 	options Options
 	probes  []*probe
-	// turningOff counts the removals of probes that were too hot.
-	turningOff sync.WaitGroup
+	// accounts holds the budget of each session's program.
+	accounts map[*engine.Session]*account
+	// lifetime ends with Stop, which then waits for background: the work of keeping to the budgets.
+	lifetime   context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
 
 	// mu guards the rest, and every probe's state. It is never held across I/O.
 	mu      sync.Mutex
@@ -47,6 +52,10 @@ type Run struct {
 	stopped bool
 	// doubtful is set by Doubt.
 	doubtful bool
+	// armedAt and stoppedAt bound the time for which the probes were wanted.
+	armedAt, stoppedAt time.Time
+	// shortStacks says that a program was too busy for async stacks.
+	shortStacks bool
 	// exits holds the watch of each target that a probe must read before it exits.
 	exits map[*engine.Target]engine.Undo
 }
@@ -65,9 +74,7 @@ type probe struct {
 	armed    map[*engine.Session]*engine.Probe
 
 	table table
-	heat  heat
-	// off says why the probe turned itself off.
-	off string
+	sampling
 	// misses and failures count the times that When was false, and that it threw.
 	misses, failures int
 	lastFailure      string
@@ -77,9 +84,9 @@ type probe struct {
 
 // Arm sets probes that have passed Check. The caller must Stop the run.
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
-	run := &Run{options: options, exits: map[*engine.Target]engine.Undo{}}
+	run := &Run{options: options, accounts: map[*engine.Session]*account{}, exits: map[*engine.Target]engine.Undo{}}
 	for _, spec := range specs {
-		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Probe{}, heat: newHeat(options.Disposable)}
+		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Probe{}}
 		p.table = table{maxRows: options.MaxRows, kinds: map[string]string{}, memberKinds: map[string]map[string]string{}}
 		switch {
 		case spec.Line != 0:
@@ -96,11 +103,18 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 		}
 		run.probes = append(run.probes, p)
 	}
+	for _, s := range options.Sessions {
+		run.accounts[s] = openAccount(ctx, s, len(specs), options.Disposable)
+		run.shortStacks = run.shortStacks || run.accounts[s].busy
+	}
+	run.lifetime, run.end = context.WithCancel(context.WithoutCancel(ctx))
+	run.armedAt = time.Now()
 	// Those that want exceptions go first, since that decides how the others are placed.
 	for _, throws := range []bool{true, false} {
 		for _, p := range run.probes {
 			for s, armed := range p.armed {
 				if (armed.Thrown != nil) == throws {
+					armed.Stops = armed.Stops && !run.accounts[s].busy
 					s.AddProbe(armed)
 				}
 			}
@@ -131,6 +145,7 @@ func (p *probe) describe(ctx context.Context) error {
 			}
 		}
 		armed := &engine.Probe{Owner: p.run.options.Owner}
+		armed.Spent = func(took time.Duration, halted bool) { p.spent(s, budget.Cost{Time: took, Halted: halted}) }
 		armed.Wish.File = file
 		p.listener.arm(s, armed)
 		p.armed[s] = armed
@@ -143,25 +158,28 @@ func (p *probe) describe(ctx context.Context) error {
 
 // Prepare does what needs the program to have loaded. Call it before the trigger.
 func (r *Run) Prepare(ctx context.Context) {
+	began := time.Now()
 	for _, p := range r.probes {
 		if writes, ok := p.listener.(*writeProbe); ok {
 			writes.reach(ctx)
 		}
 	}
+	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 })
+	for s, paying := range r.accounts {
+		paying.spend(switchCost*time.Duration(len(r.probes)) + min(time.Since(began), longestSearch))
+		if wantsStacks && s.Kind == protocol.KindNode && !s.Launched && !paying.busy {
+			gauge := newWorkGauge(ctx, s)
+			r.background.Go(func() { r.limitAsyncStacks(r.lifetime, gauge) })
+		}
+	}
 }
 
-// note runs change with the run locked, unless the probe no longer records. cost is what the hit took from the program.
-func (p *probe) note(cost int, change func()) {
-	r := p.run
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if p.off != "" || r.stopped {
-		return
-	}
-	change()
-	if !p.heat.bear(cost, time.Now()) {
-		p.off = fmt.Sprintf("turned itself off after %d hits: it was hit too often, and slowed the program. Probe a colder place, or shorten the run", p.table.hits)
-		r.turningOff.Go(func() { p.remove(context.Background()) })
+// note runs change with the run locked, unless the probe is resting or the run has stopped.
+func (p *probe) note(change func()) {
+	p.run.mu.Lock()
+	defer p.run.mu.Unlock()
+	if !p.resting() && !p.run.stopped {
+		change()
 	}
 }
 
@@ -214,8 +232,8 @@ func (r *Run) State() State {
 	defer r.mu.Unlock()
 	state := State{Hits: r.hits, Active: r.active, Full: r.full(), Deaf: true}
 	for i, p := range r.probes {
-		state.Deaf = state.Deaf && (p.off != "" || hopeless[i])
-		if calls, ok := p.listener.(*functionProbe); ok && p.off == "" {
+		state.Deaf = state.Deaf && hopeless[i]
+		if calls, ok := p.listener.(*functionProbe); ok {
 			state.Busy = state.Busy || slices.ContainsFunc(calls.open, func(c *call) bool { return !c.returning })
 		}
 	}
@@ -242,13 +260,17 @@ func (p *probe) status() (best engine.Status) {
 // Stop takes the probes out of the programs, and puts watched objects back as they were.
 func (r *Run) Stop(ctx context.Context) {
 	r.mu.Lock()
-	r.stopped = true
+	r.stopped, r.stoppedAt = true, time.Now()
 	r.mu.Unlock()
+	r.end()
+	r.background.Wait()
 	var removals sync.WaitGroup
 	for _, p := range r.probes {
 		removals.Go(func() { p.remove(ctx) })
 	}
 	removals.Wait()
-	r.turningOff.Wait()
+	for _, paid := range r.accounts {
+		paid.close(len(r.probes))
+	}
 	r.forgetExits(ctx)
 }

@@ -227,7 +227,7 @@ func (p *writeProbe) wrote(ctx context.Context, pass engine.Pass) {
 	if pass.Stop != nil {
 		frames = stackOf(ctx, pass.Stop)
 	}
-	p.note(costOf(pass.Stop), func() {
+	p.note(func() {
 		read := valuesOf(pass.Report)
 		if added := p.newRow(); added != nil {
 			added.cells = map[string]cell{"path": text(read[0].Text), "old": read[1], "new": read[2], "stack": frames}

@@ -20,7 +20,11 @@ func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Tr
 		out.Title("%s", traced.Stuck)
 	}
 	for i, report := range traced.Probes {
-		out.Title("%s: %d hit%s", title(probes[i]), report.Hits, map[bool]string{false: "s"}[report.Hits == 1])
+		count := fmt.Sprintf("%d hit%s", report.Hits, map[bool]string{false: "s"}[report.Hits == 1])
+		if report.Missed != nil {
+			count += " seen (" + report.Missed.How + ")"
+		}
+		out.Title("%s: %s", title(probes[i]), count)
 		if len(report.Rows) > 0 {
 			printRows(out, probes[i], report)
 		}
@@ -145,5 +149,5 @@ func show(cell json.RawMessage) string {
 		}
 	}
 	return strings.NewReplacer(`{"$undefined":true}`, "undefined", `{"$pending":true}`, "(pending)", `{"$unseen":true}`, "(unseen)", `{"$same":true}`, "(same)",
-		`{"$unset":"<unavailable>"}`, "<unavailable>").Replace(string(cell))
+		`{"$missed":true}`, "(missed)", `{"$unset":"<unavailable>"}`, "<unavailable>").Replace(string(cell))
 }

@@ -103,7 +103,7 @@ func TestALiveServerIsSpared(t *testing.T) {
 	t.Run("by a probe that is too hot", func(t *testing.T) {
 		// At a probe's cost, the three million passes would take many minutes.
 		agent.For(t).Call("trace", args{"pid": live.PID, "probes": []args{project.At("src/server.ts", "spin").With("values", []string{"i"})}, "trigger": live.request("/spin"), "timeout_ms": patientMS}).
-			Want("ended", "settled").Want("trigger.body", "4499998500000").WantContains("probes.0.message", "turned itself off")
+			Want("ended", "settled").Want("trigger.body", "4499998500000").WantContains("probes.0.message", "hits in that time were missed")
 		live.wantUntouched(t, 10)
 	})
 

@@ -1,0 +1,104 @@
+package probes
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/budget"
+)
+
+// account holds the budget of one program, which the probes of all traces share.
+type account struct {
+	// program is the inspector's id of an attached program, which several sessions may debug, and else the session.
+	program any
+	// busy says that the program had no time to spare when the account was opened.
+	busy bool
+
+	// The rest is guarded by accounts.mu.
+	budget budget.Budget
+	probes int
+	// spent is the sum of all costs.
+	spent time.Duration
+}
+
+// accounts holds the account of each program that has probes. Its lock is taken after Run.mu.
+var accounts = struct {
+	mu        sync.Mutex
+	byProgram map[any]*account
+}{byProgram: map[any]*account{}}
+
+// openAccount adds that many probes to a program's account. The caller must close it.
+func openAccount(ctx context.Context, s *engine.Session, probes int, disposable bool) *account {
+	opened, terms := &account{program: s}, budget.Launched(probes)
+	if !disposable && !s.Launched {
+		if root := s.Root(); root != nil && root.RuntimeID != "" {
+			opened.program = root.RuntimeID
+		}
+		terms = budget.Idle()
+		if opened.busy = isBusy(ctx, s); opened.busy {
+			terms = budget.Busy()
+		}
+	}
+	accounts.mu.Lock()
+	defer accounts.mu.Unlock()
+	if shared := accounts.byProgram[opened.program]; shared != nil {
+		opened = shared
+	} else {
+		opened.budget, accounts.byProgram[opened.program] = budget.New(terms, time.Now()), opened
+	}
+	opened.probes += probes
+	return opened
+}
+
+func (a *account) close(probes int) {
+	accounts.mu.Lock()
+	defer accounts.mu.Unlock()
+	if a.probes -= probes; a.probes == 0 {
+		delete(accounts.byProgram, a.program)
+	}
+}
+
+// charge reports whether the probe with that load must rest.
+func (a *account) charge(load *budget.Load, cost budget.Cost) (rest bool) {
+	accounts.mu.Lock()
+	defer accounts.mu.Unlock()
+	a.spent += cost.Time
+	a.budget, *load, rest = a.budget.Charge(*load, max(a.probes, 1), cost, time.Now())
+	return rest
+}
+
+// spend charges what is no probe's hit, such as setting breakpoints.
+func (a *account) spend(cost time.Duration) { a.charge(&budget.Load{}, budget.Cost{Time: cost}) }
+
+func (a *account) total() time.Duration {
+	accounts.mu.Lock()
+	defer accounts.mu.Unlock()
+	return a.spent
+}
+
+// awaitCredit waits until resting probes may listen again. It reports false if ctx ends first.
+func (a *account) awaitCredit(ctx context.Context) bool {
+	for {
+		accounts.mu.Lock()
+		wait := time.Until(a.budget.RestsUntil())
+		accounts.mu.Unlock()
+		if wait <= 0 {
+			return ctx.Err() == nil
+		}
+		if !sleep(ctx, wait) {
+			return false
+		}
+	}
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-time.After(span):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,119 @@
+package probes
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/budget"
+	"stepgate/adapter/internal/values"
+	"stepgate/adapter/protocol"
+)
+
+const (
+	// A program is busy if it works for more than a third of each of busyLooks spans of busyLook.
+	// One span would do, but for a machine that keeps an idle program waiting as it answers us.
+	busyLooks = 3
+	busyLook  = 20 * time.Millisecond
+	// workInterval is the time between two readings while async stacks are on.
+	workInterval = 200 * time.Millisecond
+	// workPatience bounds the wait for a thread that is blocked.
+	workPatience = 500 * time.Millisecond
+	// asyncStacksPart is how much of a Node server's work goes to async stacks while they are on.
+	// An Express server takes 2.7 times as long for a request.
+	asyncStacksPart = 0.6
+)
+
+// workedCode gives the milliseconds for which a thread's event loop has not been idle.
+// It avoids the global performance, whose first use changes that property.
+const workedCode = `(process.getBuiltinModule??require)("node:perf_hooks").performance.eventLoopUtilization().active`
+
+// workGauge measures how long the threads of a Node program work.
+type workGauge struct {
+	session *engine.Session
+	worked  map[*engine.Target]time.Duration
+}
+
+func newWorkGauge(ctx context.Context, s *engine.Session) *workGauge {
+	g := &workGauge{session: s, worked: map[*engine.Target]time.Duration{}}
+	g.read(ctx)
+	return g
+}
+
+// read returns the longest that one thread has worked since the last reading.
+func (g *workGauge) read(ctx context.Context) (longest time.Duration) {
+	asked := map[*engine.Target]*cdp.Reply{}
+	for _, t := range g.session.Targets() {
+		// That also keeps questions from piling up in a thread that is blocked.
+		if t.CDP.Conn().Quiet() {
+			params := values.Quietly(0, workedCode+cdp.OwnScript)
+			params["includeCommandLineAPI"] = true
+			asked[t] = t.CDP.Send("Runtime.evaluate", params)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, workPatience)
+	defer cancel()
+	for t, reply := range asked {
+		result, err := outcome(ctx, reply)
+		var millis float64
+		// Node counts a pause as work.
+		if err != nil || json.Unmarshal(result.Value, &millis) != nil || t.Pause() != nil {
+			delete(g.worked, t)
+			continue
+		}
+		worked := time.Duration(millis * float64(time.Millisecond))
+		if earlier, known := g.worked[t]; known {
+			longest = max(longest, worked-earlier)
+		}
+		g.worked[t] = worked
+	}
+	return longest
+}
+
+// isBusy reports whether a program has no time to spare now. A page does not tell, and counts as idle.
+func isBusy(ctx context.Context, s *engine.Session) bool {
+	if s.Kind != protocol.KindNode {
+		return false
+	}
+	// The gauge leaves out a thread that has yet to answer what attaching sent.
+	settling, cancel := context.WithTimeout(ctx, workPatience)
+	defer cancel()
+	for _, t := range s.Targets() {
+		_ = t.CDP.Conn().AwaitAnswers(settling)
+	}
+	gauge := newWorkGauge(ctx, s)
+	for range busyLooks {
+		start := time.Now()
+		if !sleep(ctx, busyLook) || gauge.read(ctx) < time.Since(start)/3 {
+			return false
+		}
+	}
+	return true
+}
+
+// limitAsyncStacks has the probes give up async stacks once those cost an attached program too
+// much. In Node they slow every promise and callback, also while no probe is hit.
+func (r *Run) limitAsyncStacks(ctx context.Context, gauge *workGauge) {
+	s := gauge.session
+	paying := r.accounts[s]
+	allowed, charged := budget.New(budget.AsyncStacks(), time.Now()), paying.total()
+	for !allowed.Spent() {
+		if !sleep(ctx, workInterval) {
+			return
+		}
+		worked, total := gauge.read(ctx), paying.total()
+		own := max(worked-(total-charged), 0)
+		allowed, charged = allowed.Spend(budget.Cost{Time: time.Duration(float64(own) * asyncStacksPart)}, time.Now()), total
+	}
+	for _, p := range r.probes {
+		if armed := p.armed[s]; armed != nil {
+			s.ForgoAsyncStacks(armed)
+		}
+	}
+	r.mu.Lock()
+	r.shortStacks = true
+	r.mu.Unlock()
+	s.Sync(ctx)
+}
