@@ -9,8 +9,13 @@ import (
 	"stepgate/adapter/protocol"
 )
 
-// exitPatience is how long the probes may hold up a program's exit.
-const exitPatience = 5 * time.Second
+const (
+	// exitPatience is how long the probes may hold up an attached program's exit.
+	exitPatience = 5 * time.Second
+	// launchedExitPatience is that for a program of our own, which ends with stepgate anyway.
+	// The time runs in the program, while we may still be reading its earlier reports.
+	launchedExitPatience = 10 * time.Minute
+)
 
 // leaveBeforeExit has the probes' Leaving called from a Node target's exit event. The
 // engine calls it later too, but a process that ran out of work evaluates nothing by then.
@@ -20,19 +25,33 @@ func (r *Run) leaveBeforeExit(t *engine.Target) {
 	if t.Session.Kind != protocol.KindNode || r.stopped || r.exits[t] != nil {
 		return
 	}
-	r.exits[t] = t.WatchExit(engine.ExitWatch{Hold: exitPatience, Exiting: func(engine.Exit) { go r.leave(t) }})
+	patience := exitPatience
+	if t.Session.Launched {
+		patience = launchedExitPatience
+	}
+	r.exits[t] = t.WatchExit(engine.ExitWatch{Hold: patience, Exiting: func(engine.Exit) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.unreadExits++
+		go r.leave(t, patience)
+	}})
 }
 
-func (r *Run) leave(t *engine.Target) {
-	ctx, cancel := context.WithTimeout(t.Context(), exitPatience)
+func (r *Run) leave(t *engine.Target, patience time.Duration) {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	for _, p := range r.probes {
 		if armed := p.armed[t.Session]; armed != nil && armed.Leaving != nil {
 			armed.Leaving(ctx, t)
 		}
 	}
+	// A target that answers now has also answered the probes.
+	_, err := realm{t, 0}.evaluate(ctx, "0", "")
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if err == nil {
+		r.unreadExits--
+	}
 	r.exits[t]()
 }
 

@@ -79,6 +79,9 @@ func (p *probe) report(status engine.Status, budget int) protocol.ProbeReport {
 			sentences = append(sentences, "a rejection that starts in a library may be missed")
 		}
 	}
+	if p.run.unreadExits > 0 && (p.Function != "" || p.Writes != "") {
+		sentences = append(sentences, "the program ended before the probe's last look, so a pending result or an unseen change may be missing")
+	}
 	var gaps string
 	report.Missed, gaps = p.gaps()
 	sentences = append([]string{gaps, p.table.oddity}, sentences...)

@@ -58,6 +58,8 @@ type Run struct {
 	shortStacks bool
 	// exits holds the watch of each target that a probe must read before it exits.
 	exits map[*engine.Target]engine.Undo
+	// unreadExits counts the targets that began to exit, and that the probes have not been seen to read.
+	unreadExits int
 }
 
 // listener is the part of a probe that differs by its kind.
