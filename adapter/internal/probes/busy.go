@@ -81,7 +81,7 @@ func isBusy(ctx context.Context, s *engine.Session) bool {
 	settling, cancel := context.WithTimeout(ctx, workPatience)
 	defer cancel()
 	for _, t := range s.Targets() {
-		_ = t.CDP.Conn().AwaitAnswers(settling)
+		awaitQuiet(settling, t)
 	}
 	gauge := newWorkGauge(ctx, s)
 	for range busyLooks {
@@ -91,6 +91,15 @@ func isBusy(ctx context.Context, s *engine.Session) bool {
 		}
 	}
 	return true
+}
+
+// awaitQuiet waits until a target has answered every call, or ctx ends.
+func awaitQuiet(ctx context.Context, t *engine.Target) {
+	for !t.CDP.Conn().Quiet() {
+		if !sleep(ctx, time.Millisecond) {
+			return
+		}
+	}
 }
 
 // limitAsyncStacks has the probes give up async stacks once those cost an attached program too

@@ -234,7 +234,7 @@ func (r *Run) State() State {
 	defer r.mu.Unlock()
 	state := State{Hits: r.hits, Active: r.active, Full: r.full(), Deaf: true}
 	for i, p := range r.probes {
-		state.Deaf = state.Deaf && hopeless[i]
+		state.Deaf = state.Deaf && (hopeless[i] || p.Writes != "" && p.resting())
 		if calls, ok := p.listener.(*functionProbe); ok {
 			state.Busy = state.Busy || slices.ContainsFunc(calls.open, func(c *call) bool { return !c.returning })
 		}

@@ -54,7 +54,7 @@ func (p *probe) spent(s *engine.Session, cost budget.Cost) {
 // rest takes the probe out of its programs until the account can pay for it again.
 func (p *probe) rest(ctx context.Context, overdrawn *account) {
 	if p.Writes != "" {
-		// A watch cannot be silenced, only ended.
+		// A silent watch would still slow each read and write of its object, so it ends for good.
 		p.remove(context.WithoutCancel(ctx))
 		return
 	}
