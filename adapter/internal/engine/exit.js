@@ -1,6 +1,6 @@
 // Runs in a Node debuggee, inside a function that calls one of the exported
 // ones. Each takes the name of the session's global first.
-/* exported watchExit, holdStill, undoOne, undoAll, undoAbandoned */
+/* exported watchExit, holdStill, undoOne, undoAll, undoAbandoned, watchWorkers, startingWorkers */
 
 /** @returns {import('node:events').EventEmitter} */
 const emitter = () => process;
@@ -75,6 +75,43 @@ function holdStill(name, { key, holdMs }) {
   // The inspector hears nothing more until this evaluation has returned.
   setImmediate(wait);
   undoable(name, key, release);
+}
+
+/**
+ * Keeps count of the workers that have been created and do not run yet.
+ * @param {string} name
+ */
+function watchWorkers(name) {
+  if (emitter().listenerCount(name) > 0) return;
+  /** @type {Set<() => void>} */
+  const starting = new Set();
+  const watch = { starting, closed: false };
+  /** @param {import('node:events').EventEmitter} worker */
+  const created = (worker) => {
+    if (watch.closed) return;
+    const forget = () => {
+      starting.delete(forget);
+      worker.off('online', forget).off('exit', forget);
+    };
+    starting.add(forget);
+    worker.on('online', forget).on('exit', forget);
+  };
+  emitter().on('worker', Object.assign(created, { [name]: watch }));
+  undoable(name, name, () => {
+    emitter().off('worker', created);
+    for (const forget of starting) forget();
+  });
+}
+
+/**
+ * Workers that are created after the first call do not count.
+ * @param {string} name
+ * @returns {boolean}
+ */
+function startingWorkers(name) {
+  const watch = emitter().listeners('worker').map((listener) => Reflect.get(listener, name)).find(Boolean);
+  if (watch) watch.closed = true;
+  return watch?.starting.size > 0;
 }
 
 /**

@@ -66,6 +66,7 @@ func (n *attachedNode) adopt(ctx context.Context) error {
 	conn, endpoint := n.attachment.conn, n.attachment.Endpoint
 	info := targetInfo{name: "process", kind: TypeProcess, runtimeID: InspectorID(endpoint.URL), url: endpoint.TargetURL, title: endpoint.Title}
 	nodeJS.call(conn.Root(), "keepInspector")
+	exitJS.call(conn.Root(), "watchWorkers", workerWatch(n.session.global))
 	n.watchExit(conn.Root())
 	n.root = n.session.adoptNode(conn, info, true, func(*Target) { n.ending.Store(true) })
 
@@ -102,6 +103,7 @@ func (n *attachedNode) watchExit(process *cdp.Session) {
 		// A process that is held by --inspect-brk has no process object before it has scripts.
 		if event.Method == "Debugger.scriptParsed" && !bytes.Contains(event.Params, []byte(`"embedderName":"node:`)) {
 			once.Do(func() {
+				exitJS.call(process, "watchWorkers", workerWatch(n.session.global))
 				n.session.watchExit(process, ExitWatch{Exiting: func(exit Exit) { n.exitCode.Store(&exit.Code) }})
 			})
 		}

@@ -20,12 +20,15 @@ const (
 	unwindTimeout = 500 * time.Millisecond
 	// workerSilenceTimeout is for a worker in a blocking call, which does what it was sent when it wakes.
 	workerSilenceTimeout = time.Second
+	// workerStartTimeout is for a worker that another debugger holds.
+	workerStartTimeout = 3 * time.Second
 )
 
-// silenceProcess resumes a process and its workers, calls undo for each, and stops all their
+// silenceProcess resumes a process and its workers, takes out what is named after global, and stops all their
 // events. Nobody else can send to them afterwards. Before a hang-up the caller must
 // still wait for the answers. loopTurned says that the main thread was seen to run its event loop.
-func silenceProcess(ctx context.Context, conn *cdp.Conn, workers []*cdp.Session, undo func(cdp.Sender)) (loopTurned bool) {
+func silenceProcess(ctx context.Context, conn *cdp.Conn, workers []*cdp.Session, global string) (loopTurned bool) {
+	undo := func(thread cdp.Sender) { exitJS.call(thread, "undoAll", global) }
 	process := conn.Root().Seal()
 	process.Send("NodeWorker.enable", cdp.Params{"waitForDebuggerOnStart": false})
 	var silencing sync.WaitGroup
@@ -34,10 +37,28 @@ func silenceProcess(ctx context.Context, conn *cdp.Conn, workers []*cdp.Session,
 	}
 	loopTurned = silenceThread(ctx, process, undo)
 	silencing.Wait()
+	if loopTurned {
+		awaitStartingWorkers(ctx, process, global)
+	}
+	exitJS.call(process, "undoAll", workerWatch(global))
 	process.Send("NodeWorker.disable", nil)
 	process.Send("NodeRuntime.disable", nil)
 	process.Send("NodeRuntime.notifyWhenWaitingForDisconnect", cdp.Params{"enabled": false})
 	return loopTurned
+}
+
+// workerWatch names the watch of new workers, which outlasts the rest of a session's code.
+func workerWatch(global string) string { return global + "w" }
+
+// awaitStartingWorkers waits until no worker is between its creation, at which it is told
+// to wait for a debugger, and its start, at which we hear of it and can let it go.
+func awaitStartingWorkers(ctx context.Context, process cdp.Sender, global string) {
+	for end := time.Now().Add(workerStartTimeout); time.Now().Before(end); time.Sleep(5 * time.Millisecond) {
+		var starting bool
+		if nodeResult(ctx, exitJS.call(process, "startingWorkers", workerWatch(global)), &starting) != nil || !starting {
+			return
+		}
+	}
 }
 
 func silenceWorker(ctx context.Context, worker *cdp.Session, undo func(cdp.Sender)) {

@@ -123,7 +123,7 @@ func (a *attachment) connected() bool {
 // leaveConnection is not done if the connection ended from the other side.
 func (a *attachment) leaveConnection(ctx context.Context, workers []*cdp.Session) (left string, done bool, err error) {
 	process := a.conn.Root().Seal()
-	loopTurned := silenceProcess(ctx, a.conn, workers, func(thread cdp.Sender) { exitJS.call(thread, "undoAll", a.Global) })
+	loopTurned := silenceProcess(ctx, a.conn, workers, a.Global)
 	if err := a.conn.AwaitAnswers(ctx); err != nil || !a.connected() {
 		return "", false, err
 	}
