@@ -193,11 +193,13 @@ func (s *inspectorSearch) among(ctx context.Context, candidates []listener) (End
 
 // likelyInspectors returns those of a process's sockets that are not known to be its own servers.
 func likelyInspectors(ctx context.Context, pid int) []listener {
-	all := listeners(ctx, pid)
-	if len(all) == 0 {
+	fds, byLoop := offMainLoop(pid)
+	// Listing sockets takes milliseconds, since the system goes through all that it has.
+	if byLoop && len(fds) == 0 {
 		return nil
 	}
-	if fds, ok := offMainLoop(pid); ok {
+	all := listeners(ctx, pid)
+	if byLoop {
 		return slices.DeleteFunc(all, func(l listener) bool { return !slices.Contains(fds, l.fd) })
 	}
 	port := configuredPort(nodeFlags(ctx, pid))

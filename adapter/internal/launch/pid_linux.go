@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -37,7 +38,7 @@ func wakeUpIsPending(pid int) (pending, known bool) {
 		return true, true
 	}
 	for _, fd := range numberedEntries(procPath(pid, "fd")) {
-		if kind, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd))); kind != "anon_inode:[eventfd]" {
+		if kindOf(pid, fd) != "anon_inode:[eventfd]" {
 			continue
 		}
 		if match := eventCount.FindSubmatch(readProc(pid, "fdinfo/"+strconv.Itoa(fd))); match != nil {
@@ -53,7 +54,7 @@ func networkOf(pid int) string {
 	return name
 }
 
-// offMainLoop returns the descriptors that a Node process watches from event
+// offMainLoop returns the sockets that a Node process watches from event
 // loops created after its main one. The inspector has such a loop, so its socket
 // is told from the program's servers, those in workers aside, without touching
 // any. ok is false where the kernel does not show what a loop watches.
@@ -62,16 +63,22 @@ func offMainLoop(pid int) (fds []int, ok bool) {
 	slices.Sort(open)
 	loops := 0
 	for _, fd := range open {
-		if kind, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd))); kind != "anon_inode:[eventpoll]" {
+		if kindOf(pid, fd) != "anon_inode:[eventpoll]" {
 			continue
 		}
 		loops++
 		for _, match := range watchedFD.FindAllSubmatch(readProc(pid, "fdinfo/"+strconv.Itoa(fd)), -1) {
 			ok = true
-			if watched, err := strconv.Atoi(string(match[1])); err == nil && loops > startupLoops {
+			if watched, err := strconv.Atoi(string(match[1])); err == nil && loops > startupLoops && strings.HasPrefix(kindOf(pid, watched), "socket:") {
 				fds = append(fds, watched)
 			}
 		}
 	}
 	return fds, ok
+}
+
+// kindOf returns what the kernel calls a process's descriptor, such as "socket:[1234]".
+func kindOf(pid, fd int) string {
+	kind, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd)))
+	return kind
 }
