@@ -16,7 +16,7 @@ const crashesOnStacks = `globalThis.process?.versions?.v8?.startsWith("14.6.") ?
 // for us. While it does, Node 26 crashes on every new Error if the program has
 // set Error.stackTraceLimit to Infinity, as mocha does. So the capture is turned
 // off at once, and settle turns it on again where that is safe. Elsewhere,
-// console calls and uncaught errors come without a stack.
+// console calls come without a stack, and no stack continues across an await.
 func (t *Target) guardStacks() (settle func()) {
 	if t.Session.Kind != protocol.KindNode {
 		return func() {}

@@ -50,6 +50,10 @@ type Node struct {
 	Major, Minor int
 }
 
+// CapturesStacks is false on Node 26, where stepgate turns off a capture that
+// can crash it. Console calls then have no place, and stacks end at an await.
+func (n Node) CapturesStacks() bool { return n.Major != 26 }
+
 // installedNodes lists the Node on PATH, then those that STEPGATE_TEST_NODES
 // names, as executables or as their folders. Each major version comes once.
 var installedNodes = sync.OnceValues(func() ([]Node, error) {

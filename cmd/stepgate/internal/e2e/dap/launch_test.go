@@ -58,7 +58,9 @@ func TestZeroBasedPositionsAndURIs(t *testing.T) {
 	e.Call("breakpointLocations", args{"source": source, "line": 0}).Want("breakpoints.0", args{"line": 0, "column": 0})
 	e.Call("completions", args{"frameId": top.Int("id"), "text": "Math.fl + 1", "column": 7}).Pluck("targets", "label").Want("", []string{"floor"})
 	e.Move("continue")
-	e.WantOutput("two").Want("line", 1).Want("source.path", source["path"])
+	if logged := e.WantOutput("two"); p.Node.CapturesStacks() {
+		logged.Want("line", 1).Want("source.path", source["path"])
+	}
 }
 
 func TestConfigurationWrittenForJSDebug(t *testing.T) {

@@ -62,7 +62,9 @@ func TestEditorTakesTheAgentsPauseAndHandsItBack(t *testing.T) {
 			e.WantPause(ticks, "tick")
 			e.Events("breakpoint").Find("", "breakpoint.id", own).Want("breakpoint.verified", true)
 			e.WantValue("ticks", "0")
-			e.WantOutput("ticking").Want("source.path", p.Path(ticks)).Want("line", p.Line(ticks, "ticking"))
+			if logged := e.WantOutput("ticking"); p.Node.CapturesStacks() {
+				logged.Want("source.path", p.Path(ticks)).Want("line", p.Line(ticks, "ticking"))
+			}
 
 			// What the agent changes or logs at the pause shows in the editor.
 			for _, value := range []string{"9", "0"} {

@@ -64,7 +64,10 @@ func TestTour(t *testing.T) {
 }
 
 func consoleOutput(t *testing.T, p *debugtest.Project, e *debugtest.Editor) {
-	logged := e.WantOutput("point is").Want("category", "stdout").Want("source.path", p.Path(tour)).Want("line", p.Line(tour, "log"))
+	logged := e.WantOutput("point is").Want("category", "stdout")
+	if p.Node.CapturesStacks() {
+		logged.Want("source.path", p.Path(tour)).Want("line", p.Line(tour, "log"))
+	}
 	e.Expand(e.Expand(logged).Get("0")).Find("", "name", "y").Want("value", "2")
 
 	e.Evaluate(`console.group("grouped"), console.count("counted"), console.assert(false, "asserted"), console.trace("traced"), console.table(["tabled"]), console.log("done")`)
@@ -224,7 +227,9 @@ func breakpointKinds(t *testing.T, p *debugtest.Project, e *debugtest.Editor) {
 		e.WantValue(stop.expression, stop.value)
 		e.Events("stopped").Want("-1.hitBreakpointIds", []int{set.Int(fmt.Sprint(stop.breakpoint, ".id"))})
 	}
-	e.WantOutput("count is 35").Want("category", "stderr").Want("line", p.Line(tour, "warn"))
+	if warning := e.WantOutput("count is 35").Want("category", "stderr"); p.Node.CapturesStacks() {
+		warning.Want("line", p.Line(tour, "warn"))
+	}
 	e.WantOutput("pass 4").Want("source.path", p.Path(tour)).Want("line", loop["line"])
 	if got := strings.Count(e.Console(), "pass "); got != 5 {
 		t.Errorf("the logpoint logged %d times, want 5", got)

@@ -48,8 +48,8 @@ func TestAsyncStackReachesTheFirstStatement(t *testing.T) {
 			editor.Start("launch", debugtest.Args{"program": project.Path(program), "cwd": project.Path(".")}, project.At("wanted.cjs", "load"))
 			editor.WantPause("wanted.cjs", "load")
 			stack := editor.Call("stackTrace", debugtest.Args{"threadId": 1}).Text
-			if _, before, _ := strings.Cut(stack, `"Timeout"`); !strings.Contains(before, scheduler) {
-				t.Errorf("%s: want %s beyond the timer, got %s", program, scheduler, stack)
+			if _, before, _ := strings.Cut(stack, `"Timeout"`); strings.Contains(before, scheduler) != project.Node.CapturesStacks() {
+				t.Errorf("%s: want %s beyond the timer where stacks are captured, got %s", program, scheduler, stack)
 			}
 		}
 	})

@@ -32,8 +32,9 @@ func TestEveryPlaceIsInOriginalCoordinates(t *testing.T) {
 
 				agent.Call("resume", nil)
 				agent.WantEnd(0)
-				agent.Call("get_console_logs", nil).Find("items", "text", "total 42").
-					Want("file", "src/main.ts").Want("line", project.Line("src/main.ts", "log"))
+				if logged := agent.Call("get_console_logs", nil).Find("items", "text", "total 42"); project.Node.CapturesStacks() {
+					logged.Want("file", "src/main.ts").Want("line", project.Line("src/main.ts", "log"))
+				}
 			})
 		}
 	})

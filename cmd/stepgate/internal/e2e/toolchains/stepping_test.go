@@ -75,6 +75,10 @@ func TestStacksContinueAcrossAwaitsAndTimers(t *testing.T) {
 		agent := project.MCP()
 		pause := agent.Launch(args{"script": "out/tsc-esm/later.js"}, project.At(later, "arrive")).Get("pause")
 		pause.Want("call_stack.1.line", project.Line(later, "after-await")).WantAbsent("call_stack.1.async")
+		if !project.Node.CapturesStacks() {
+			pause.Pluck("call_stack", "async").Want("", []bool{})
+			return
+		}
 		pause.Find("call_stack", "function_name", "outer").Want("async", true).Want("file", later).Want("line", project.Line(later, "await"))
 
 		agent.Call("resume", nil)

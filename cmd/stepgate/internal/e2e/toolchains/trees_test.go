@@ -29,7 +29,9 @@ func TestLogpointsWorkInEveryKindOfChild(t *testing.T) {
 	for _, script := range []string{"fork.js", "cluster.js", "threads.js"} {
 		agent.Launch(args{"script": "out/tsc-cjs/" + script}, project.At(price, "stop").With("log_message", "{subtotal}")).Want("exit_code", 0)
 		agent.Call("get_logpoint_hits", nil).Pluck("items", "message").Want("", []string{"21"})
-		agent.Call("get_console_logs", nil).Find("items", "text", "quoting 21").Want("file", price)
+		if logged := agent.Call("get_console_logs", nil).Find("items", "text", "quoting 21"); project.Node.CapturesStacks() {
+			logged.Want("file", price)
+		}
 		agent.Call("close_session", nil)
 	}
 }

@@ -139,10 +139,14 @@ func TestJobClickCausesA500(t *testing.T) {
 func TestJobUnhandledRejection(t *testing.T) {
 	eachBuild(t, func(t *testing.T, project *debugtest.Project, dist string) {
 		place := func(marker string) string { return project.Place("src/report.ts", marker) }
+		stack := []string{"rateOf " + place("throw"), "async convert " + place("convert"), "async buildReport " + place("build"), "async " + place("start")}
+		if !project.Node.CapturesStacks() {
+			stack = stack[:1]
+		}
 		// The program also has two rejections that it handles, one of them only after the throw.
 		job(t, project, 1).Call("trace", running(dist+"report.js", args{"exceptions": "uncaught"})).
 			Want("exit_code", 1).Want("probes.0.hits", 1).Get("probes.0.rows.0").Want("1", "RangeError: no rate for GBP").Want("4.currency", "GBP").
-			Want("5", []string{"rateOf " + place("throw"), "async convert " + place("convert"), "async buildReport " + place("build"), "async " + place("start")})
+			Want("5", stack)
 	})
 }
 

@@ -25,7 +25,10 @@ func TestTables(t *testing.T) {
 
 	crash := project.Stepgate("trace", "--exceptions=uncaught", "--", "node", "dist/cjs/report.js")
 	crash.WantExit(1)
-	wantText(t, squeezed(crash.Stdout()), "#1 RangeError: no rate for GBP", `"currency":"GBP"`, "async convert "+project.Place("src/report.ts", "convert"))
+	wantText(t, squeezed(crash.Stdout()), "#1 RangeError: no rate for GBP", `"currency":"GBP"`)
+	if project.Node.CapturesStacks() {
+		wantText(t, squeezed(crash.Stdout()), "async convert "+project.Place("src/report.ts", "convert"))
+	}
 
 	// A line without a template gives its variables, and JSON has the output to itself.
 	loop := project.Stepgate("trace", project.Place("src/ledger.ts", "add"), "--max-rows", "200", "--json", "--", "node", "dist/cjs/ledger.js")
