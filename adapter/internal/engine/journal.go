@@ -99,9 +99,29 @@ type consoleEvent struct {
 func (t *Target) isRepeat(event *consoleEvent) bool {
 	stack := event.StackTrace
 	byNode := stack != nil && len(stack.CallFrames) > 0 && stack.CallFrames[0].URL == "node:internal/console/constructor"
+	if stack == nil && t.Session.Kind == protocol.KindNode {
+		byNode, t.nodeRepeatsAs = event.Type == t.nodeRepeatsAs, repeatType(event)
+	}
 	awaited := t.awaitsNodesText
 	t.awaitsNodesText = t.Session.Kind == protocol.KindNode && (event.Type == "table" || event.Type == "trace")
 	return byNode && !awaited || t.awaitsNodesText
+}
+
+// repeatType returns the type of Node's own report that follows a call, or "". It
+// stands in for the stack where none is captured.
+func repeatType(event *consoleEvent) string {
+	switch event.Type {
+	case "assert":
+		return "warning"
+	case "count", "timeEnd":
+		return "log"
+	case "startGroup", "startGroupCollapsed":
+		// V8 makes up a label where there is none, and Node then prints nothing.
+		if !strings.HasPrefix(values.ConsoleText(event.Args), "console.group") {
+			return "log"
+		}
+	}
+	return ""
 }
 
 func (t *Target) consoleCalled(event *consoleEvent) {

@@ -77,8 +77,9 @@ type Target struct {
 	// pinnedLogs counts the console calls whose arguments V8 keeps alive for us.
 	pinnedLogs int
 
-	// awaitsNodesText belongs to the connection's reader: see isRepeat.
+	// These belong to the connection's reader: see isRepeat.
 	awaitsNodesText bool
+	nodeRepeatsAs   string
 }
 
 // targetInfo describes a target that is about to be adopted.

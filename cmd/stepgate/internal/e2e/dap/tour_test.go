@@ -276,9 +276,11 @@ func exceptions(t *testing.T, p *debugtest.Project, e *debugtest.Editor) {
 	e.Move("continue")
 	stack := e.WantPause(tour, "debugger")
 	e.Events("stopped").Want("-1.reason", "debugger statement").Want("-1.description", "Paused on debugger statement")
-	stack.Find("stackFrames", "presentationHint", "label")
-	awaiting := stack.Find("stackFrames", "name", "main").Want("line", p.Line(tour, "await"))
-	e.Call("scopes", args{"frameId": awaiting.Int("id")}).Want("scopes", []any{})
+	if p.Node.CapturesStacks() {
+		stack.Find("stackFrames", "presentationHint", "label")
+		awaiting := stack.Find("stackFrames", "name", "main").Want("line", p.Line(tour, "await"))
+		e.Call("scopes", args{"frameId": awaiting.Int("id")}).Want("scopes", []any{})
+	}
 
 	e.Move("continue")
 	e.WantPause(tour, "uncaught")
