@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// A program is busy if it works for more than a third of each of busyLooks spans of busyLook.
-	// One span would do, but for a machine that keeps an idle program waiting as it answers us.
-	busyLooks = 3
+	// A program is busy if it works for more than a third of most of busyLooks spans of busyLook. One span
+	// is too little: requests come in bunches, and a crowded machine keeps an idle program waiting as it answers us.
+	busyLooks = 5
 	busyLook  = 20 * time.Millisecond
 	// workInterval is the time between two readings while async stacks are on.
 	workInterval = 200 * time.Millisecond
@@ -84,13 +84,16 @@ func isBusy(ctx context.Context, s *engine.Session) bool {
 		awaitQuiet(settling, t)
 	}
 	gauge := newWorkGauge(ctx, s)
-	for range busyLooks {
+	var busy, idle int
+	for max(busy, idle) <= busyLooks/2 {
 		start := time.Now()
-		if !sleep(ctx, busyLook) || gauge.read(ctx) < time.Since(start)/3 {
-			return false
+		if sleep(ctx, busyLook) && gauge.read(ctx) >= time.Since(start)/3 {
+			busy++
+		} else {
+			idle++
 		}
 	}
-	return true
+	return busy > idle
 }
 
 // awaitQuiet waits until a target has answered every call, or ctx ends.

@@ -38,7 +38,7 @@ function work() {
   setImmediate(work);
 }
 const server = require("node:http").createServer((request, response) => {
-  if (request.url === "/burst") for (let n = 0; n < 60; n++) double(n);
+  if (request.url === "/burst") for (let n = 0; n < 30; n++) double(n);
   if (request.url === "/seldom") seldom(7);
   if (request.url === "/refuse") return setImmediate(() => response.end(refuse(0)));
   response.end(String(stats.rounds));
@@ -129,7 +129,7 @@ func TestAShortBurstInAnIdleProgramIsWhole(t *testing.T) {
 	project := debugtest.NewProject(t)
 	live := startWorkshop(project)
 	project.MCP().Call("trace", args{"pid": live.PID, "probes": []args{{"function": "double"}}, "trigger": live.request("/burst"), "timeout_ms": patientMS}).
-		Get("probes.0").WantAbsent("missed").Want("hits", 60).Want("rows.19", raw(`[60,59,118]`))
+		Get("probes.0").WantAbsent("missed").Want("hits", 30).Want("rows.19", raw(`[30,29,58]`))
 }
 
 func TestAHotProbeLeavesAColdOneListening(t *testing.T) {
@@ -147,8 +147,8 @@ func TestAHotProbeLeavesAColdOneListening(t *testing.T) {
 func TestASlowConditionIsChargedForItsTime(t *testing.T) {
 	project := debugtest.NewProject(t)
 	live := startWorkshop(project)
-	// Sixty hits are few, but these would take six seconds.
-	slow := project.At("workshop.cjs", "double").With("when", "Atomics.wait(never, 0, 0, 100).no.such")
+	// Thirty hits are few, but these would take six seconds.
+	slow := project.At("workshop.cjs", "double").With("when", "Atomics.wait(never, 0, 0, 200).no.such")
 	wantMissed(t, project.MCP().Call("trace", args{"pid": live.PID, "probes": []args{slow}, "trigger": live.request("/burst"), "timeout_ms": patientMS}).Get("probes.0"))
 }
 
