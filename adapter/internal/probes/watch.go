@@ -67,9 +67,11 @@ func (d *Data) Watch(ctx context.Context, owner engine.Owner, wanted func(contex
 	s := d.realm.target.Session
 	var id int
 	ready := make(chan struct{})
+	wired, unwire := d.realm.setTripwires()
 	armed := &engine.Probe{Owner: owner, Stops: true, Leaving: func(ctx context.Context, t *engine.Target) {
 		if <-ready; t == d.realm.target {
 			d.realm.unwatch(ctx, id)
+			unwire()
 		}
 	}}
 	s.AddProbe(armed)
@@ -82,6 +84,7 @@ func (d *Data) Watch(ctx context.Context, owner engine.Owner, wanted func(contex
 		}
 	})
 	close(ready)
+	d.realm.awaitTripwires(ctx, wired)
 	d.realm.sendSignal()
 	if _, err := d.realm.evaluate(ctx, d.start(s, id, d.held, false), ""); err != nil {
 		s.RemoveProbe(ctx, armed)

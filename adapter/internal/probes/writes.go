@@ -33,7 +33,9 @@ type writeProbe struct {
 	signal map[*engine.Session]func() int
 
 	// The rest is guarded by Run.mu.
-	realms   []realm
+	realms []realm
+	// unwire holds what takes the tripwires out of each target.
+	unwire   map[*engine.Target]func()
 	watching map[*engine.Session]bool
 	problem  string
 	unseen   unseen
@@ -70,6 +72,8 @@ type unseen struct {
 	Changes []protocol.Change
 	Count   int
 	Blind   []string
+	// Slow counts the objects that V8 may keep slower than they were.
+	Slow int
 }
 
 func (r realm) unwatch(ctx context.Context, id int) (found unseen) {
@@ -81,7 +85,7 @@ func (r realm) unwatch(ctx context.Context, id int) (found unseen) {
 
 func newWriteProbe(p *probe) *writeProbe {
 	p.table.columns = []string{"path", "old", "new", "stack"}
-	return &writeProbe{probe: p, watched: splitMember(p.Writes), signal: map[*engine.Session]func() int{}, watching: map[*engine.Session]bool{}}
+	return &writeProbe{probe: p, watched: splitMember(p.Writes), signal: map[*engine.Session]func() int{}, watching: map[*engine.Session]bool{}, unwire: map[*engine.Target]func(){}}
 }
 
 func (p *writeProbe) arm(s *engine.Session, armed *engine.Probe) {
@@ -91,12 +95,17 @@ func (p *writeProbe) arm(s *engine.Session, armed *engine.Probe) {
 }
 
 // enter readies a context for the watch, and remembers to look there at the end.
-func (p *writeProbe) enter(r realm) {
+func (p *writeProbe) enter(ctx context.Context, r realm) {
 	p.run.mu.Lock()
 	if !slices.Contains(p.realms, r) {
 		p.realms = append(p.realms, r)
 	}
+	var wired <-chan struct{}
+	if p.unwire[r.target] == nil && !p.run.stopped {
+		wired, p.unwire[r.target] = r.setTripwires()
+	}
 	p.run.mu.Unlock()
+	r.awaitTripwires(ctx, wired)
 	r.sendSignal()
 	p.run.leaveBeforeExit(r.target)
 }
@@ -118,7 +127,7 @@ func (p *writeProbe) plan(ctx context.Context, source *engine.Source) (posts []e
 	}
 	stops, err := script.StopsBetween(ctx, starts[from], script.End(), false)
 	script.Target.Realm.StartInstall(script.ContextID())
-	p.enter(realmOf(script))
+	p.enter(ctx, realmOf(script))
 	id, top := p.signal[s](), moduleTop(ctx, source, starts)
 	for _, stop := range stops {
 		if (engine.Spot{Script: script, At: stop.At}).InAnyFunction(ctx) {
@@ -206,7 +215,7 @@ func (p *writeProbe) try(ctx context.Context, r realm, id int, object func() (co
 		err = r.install(ctx)
 	}
 	if err == nil {
-		p.enter(r)
+		p.enter(ctx, r)
 		params := values.Quietly(r.id, p.start(s, id, code, p.Deep))
 		params["timeout"], params["includeCommandLineAPI"] = frameReadMillis, true
 		_, err = outcome(ctx, r.target.CDP.Send("Runtime.evaluate", params))
@@ -239,11 +248,14 @@ func (p *writeProbe) wrote(ctx context.Context, pass engine.Pass) {
 func (p *writeProbe) leaving(ctx context.Context, t *engine.Target) {
 	p.run.mu.Lock()
 	realms := slices.DeleteFunc(slices.Clone(p.realms), func(r realm) bool { return r.target != t })
+	if unwire := p.unwire[t]; unwire != nil {
+		defer unwire()
+	}
 	p.run.mu.Unlock()
 	for _, r := range realms {
 		found := r.unwatch(ctx, p.signal[t.Session]())
 		p.run.mu.Lock()
-		p.unseen = unseen{append(p.unseen.Changes, found.Changes...), p.unseen.Count + found.Count, append(p.unseen.Blind, found.Blind...)}
+		p.unseen = unseen{append(p.unseen.Changes, found.Changes...), p.unseen.Count + found.Count, append(p.unseen.Blind, found.Blind...), p.unseen.Slow + found.Slow}
 		p.run.mu.Unlock()
 	}
 }
@@ -273,6 +285,9 @@ func (p *writeProbe) conclude(report *protocol.ProbeReport) []string {
 	}
 	if blind := p.unseen.Blind; len(blind) > 0 {
 		sentences = append(sentences, "not watched: "+strings.Join(blind[:min(len(blind), maxBlindPaths)], ", "))
+	}
+	if p.unseen.Slow > 0 {
+		sentences = append(sentences, fmt.Sprintf("V8 may keep %d of the watched objects several times slower to read in a tight loop, until the program replaces them", p.unseen.Slow))
 	}
 	if p.table.hits == 0 && !p.Deep {
 		sentences = append(sentences, "deep also watches nested objects")

@@ -9,9 +9,15 @@ var (
 	probesSource string
 	//go:embed watches.js
 	watchesSource string
+	//go:embed standins.js
+	standInsSource string
+	//go:embed guards.js
+	guardsSource string
+	//go:embed layouts.js
+	layoutsSource string
 )
 
 // Extension returns the source that gives the helper its member probes, a function that makes them at first need.
 func Extension() string {
-	return "function(kit){\n" + probesSource + watchesSource + "\nreturn extendWithProbes(kit)}"
+	return "function(kit){'use strict';\n" + probesSource + watchesSource + standInsSource + guardsSource + layoutsSource + "\nreturn extendWithProbes(kit)}"
 }

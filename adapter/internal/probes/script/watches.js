@@ -1,19 +1,21 @@
 /* exported createWatches */
+/* global createLayouts, createStandIns, guardReflection */
 
 /**
- * A data property for which a getter and a setter stand in. It is its own descriptor, too.
- * @typedef {PropertyDescriptor & {places: Place[]}} Slot
+ * One property as one watch sees it.
+ * @typedef {{node: WatchedObject, key: string, slot?: Slot, listener: Listener}} Place
  */
 /**
- * One property as one watch sees it.
- * @typedef {{node: WatchedObject, key: string, slot: Slot}} Place
+ * What the debuggers in a realm have in common, so that each sees every write.
+ * @typedef {{standIns: ReturnType<typeof createStandIns>, guards: ReturnType<typeof guardReflection>}} Shared
  */
 /**
  * @typedef {object} WatchedObject
  * @property {Watch} watch
  * @property {any} object
  * @property {Place[]} holders Where it has been seen. The root has none.
- * @property {Record<string, {place?: Place, value: unknown}>} before Its properties when it was found.
+ * @property {Record<string, {place: Place, value: unknown}>} before Its properties, as last seen.
+ * @property {boolean} keysChanged
  * @property {string} [contents] Those of a Map or Set, which has no properties to stand in for.
  */
 /**
@@ -34,9 +36,12 @@
  * @param {Kit} kit
  */
 function createWatches({ shapes, previews, captures, reports }) {
-  const { uncurry, bare, hasOwn, field, shapeOf, sizeOf, standIns } = shapes;
-  const { getOwnPropertyDescriptor, isFrozen, keys, is } = Object;
-  const { defineProperty } = Reflect;
+  const { uncurry, bare, hasOwn, field, shapeOf, sizeOf } = shapes;
+  const { getOwnPropertyDescriptor, keys, is } = Object;
+  const { defineProperty, deleteProperty } = Reflect;
+  const speedUp = createLayouts(shapes);
+  // Its number changes with the members of Shared, which another version of stepgate may have made.
+  const SHARED = Symbol.for("stepgate.watches.1");
   const { quote, truncate } = previews;
   const weakGet = uncurry(WeakMap.prototype.get);
   const weakSet = uncurry(WeakMap.prototype.set);
@@ -45,11 +50,18 @@ function createWatches({ shapes, previews, captures, reports }) {
   const MAX_PROPERTIES = 5000;
   const MAX_DEPTH = 10;
   const MAX_LISTED = 20;
+  // Each object ends with a layout of its own, and V8 keeps a line of code fast for this many.
+  const MAX_LAYOUTS = 4;
   /** @type {Bounds} */
   const BRIEF = { chars: 120, stringChars: 80, depth: 2, width: 10 };
 
   /** @type {Record<number, Watch | null>} An ended watch stays, as null, so that nothing starts it again. */
   const watches = bare({});
+
+  /** @type {Shared | undefined} Set while a watch of ours lasts. */
+  let shared;
+  /** @type {Record<string, number>} How often each tripwire was passed since the debugger last asked. */
+  let trips = bare({});
 
   /** @type {(() => void) | undefined} Halts the program, for the report that was just sent. */
   let signal;
@@ -57,8 +69,36 @@ function createWatches({ shapes, previews, captures, reports }) {
   /** @type {<T>(list: T[], item: T) => void} */
   const append = (list, item) => void (list[list.length] = item);
 
-  /** @type {(object: object, key: string) => Slot | undefined} */
-  const slotAt = (object, key) => weakGet(standIns, getOwnPropertyDescriptor(object, key)?.get);
+  /** @type {() => Shared} */
+  function share() {
+    if (shared) return shared;
+    /** @type {Shared | undefined} */
+    let found = field(globalThis, SHARED);
+    if (found === undefined) {
+      const standIns = createStandIns(shapes);
+      found = bare({ standIns, guards: guardReflection(shapes, standIns) });
+      defineProperty(globalThis, SHARED, bare({ value: found, configurable: true }));
+    }
+    found.standIns.join(shapes.standIns);
+    return (shared = found);
+  }
+
+  function unshareIfIdle() {
+    for (const id in watches) if (watches[id]) return;
+    if (shared?.standIns.leave(shapes.standIns)) {
+      shared.guards.remove();
+      deleteProperty(globalThis, SHARED);
+    }
+    shared = undefined;
+  }
+
+  /** @type {(object: object, key: string) => PropertyDescriptor | undefined} Sees through another debugger's stand-in too. */
+  function describe(object, key) {
+    if (hasOwn(globalThis, SHARED)) share();
+    const descriptor = shapes.descriptorOf(object, key);
+    unshareIfIdle();
+    return descriptor;
+  }
 
   /** @type {(path: string, key: string) => string} */
   function join(path, key) {
@@ -77,46 +117,22 @@ function createWatches({ shapes, previews, captures, reports }) {
     return undefined;
   }
 
-  /** @type {(object: object, key: string, descriptor: PropertyDescriptor) => Slot | undefined} */
-  function standIn(object, key, descriptor) {
-    /** @type {Slot} */
-    const slot = bare({ ...descriptor, places: bare([]) });
-    const get = () => slot.value;
-    /** @this {object} @param {unknown} value */
-    function set(value) {
-      // A write to an heir of the object gives the heir a property of its own.
-      if (this !== object && slotAt(this, key) !== slot) {
-        defineProperty(this, key, bare({ value, writable: true, enumerable: true, configurable: true }));
-        return;
-      }
-      if (isFrozen(object)) throw new TypeError(`Cannot assign to read only property '${key}' of object`);
-      const old = slot.value;
-      slot.value = value;
-      // The debugger counts on this frame lying directly between the writer's and the signal's.
-      if (announce(slot, old)) signal?.();
-    }
-    weakSet(standIns, get, slot);
-    return defineProperty(object, key, bare({ get, set, enumerable: descriptor.enumerable, configurable: true })) ? slot : undefined;
-  }
-
-  /** @type {(slot: Slot, old: unknown) => boolean} */
-  function announce(slot, old) {
-    let heard = false;
-    for (let i = 0; i < slot.places.length; i++) {
-      const place = slot.places[i];
-      const { watch } = place.node;
-      const path = pathOf(place.node);
-      if (path === undefined) continue;
-      reports.report(watch.id, `,${reports.encode(join(path, place.key))},${reports.encode(old)},${reports.encode(slot.value)}`);
-      heard = true;
-      const depth = watch.depth - (place.node === watch.nodes[0] ? 1 : watch.depth > 1 ? 2 : watch.depth + 1);
-      if (depth >= 0) adopt(watch, slot.value, depth, place);
-    }
-    return heard;
+  /** @type {(place: Place, old: unknown, value: unknown) => (() => void) | undefined} Reports a write, and gives what halts the program for its stack. */
+  function report(place, old, value) {
+    const { node, key } = place;
+    const { watch } = node;
+    node.before[key].value = value;
+    const path = pathOf(node);
+    if (path === undefined) return undefined;
+    const depth = watch.depth - (node === watch.nodes[0] ? 1 : watch.depth > 1 ? 2 : watch.depth + 1);
+    if (depth >= 0) adopt(watch, value, depth, place);
+    reports.report(watch.id, `,${reports.encode(join(path, key))},${reports.encode(old)},${reports.encode(value)}`);
+    return signal;
   }
 
   /** @type {(watch: Watch, object: any, depth: number, holder?: Place) => void} Watches an object, and depth levels below it. */
   function adopt(watch, object, depth, holder) {
+    if (watches[watch.id] !== watch) return;
     if (typeof object !== "object" || object === null) {
       if (holder || typeof object !== "function") return;
     }
@@ -128,7 +144,7 @@ function createWatches({ shapes, previews, captures, reports }) {
     }
     const { kind } = shapeOf(object);
     /** @type {WatchedObject} */
-    const node = bare({ watch, object, holders: bare(holder ? [holder] : []), before: bare({}), contents: undefined });
+    const node = bare({ watch, object, holders: bare(holder ? [holder] : []), before: bare({}), keysChanged: false, contents: undefined });
     if (holder && (watch.room <= 0 || kind === "node" || object === globalThis)) return;
     watch.room--;
     weakSet(watch.known, object, node);
@@ -153,12 +169,13 @@ function createWatches({ shapes, previews, captures, reports }) {
     const { object, watch } = node;
     const descriptor = getOwnPropertyDescriptor(object, key);
     if (descriptor === undefined) return;
-    const isData = hasOwn(descriptor, "value");
-    const slot = slotAt(object, key) ?? (isData && descriptor.writable && descriptor.configurable ? standIn(object, key, descriptor) : undefined);
-    const place = { node, key, slot: slot ?? { places: [] } };
-    node.before[key] = { place: slot && place, value: field(object, key) };
-    if (slot) append(slot.places, place);
-    else if (descriptor.set || descriptor.writable) append(watch.blind, `${join(pathOf(node) ?? "", key)} (${isData ? "sealed" : "has a setter"})`);
+    /** @type {Place} */
+    const place = bare({ node, key, listener: (/** @type {Slot} */ slot, /** @type {unknown} */ old) => report(place, old, slot.value) });
+    node.before[key] = { place, value: field(object, key) };
+    // The debugger may end the watch while a write is adopting an object.
+    if (watches[watch.id] !== watch) return;
+    place.slot = share().standIns.listen(object, key, place.listener);
+    if (!place.slot && (descriptor.set || descriptor.writable)) append(watch.blind, `${join(pathOf(node) ?? "", key)} (${descriptor.set ? "has a setter" : "sealed"})`);
     if (depth > 0) adopt(watch, field(object, key), depth - 1, place);
   }
 
@@ -177,8 +194,7 @@ function createWatches({ shapes, previews, captures, reports }) {
       return;
     }
     for (const key in before) {
-      const { place, value } = before[key];
-      const last = place ? place.slot.value : value;
+      const last = before[key].value;
       if (!hasOwn(object, key)) list(join(path, key), "deleted", brief("old", last));
       else if (!is(field(object, key), last)) list(join(path, key), "changed", brief("old", last) + brief("new", field(object, key)));
     }
@@ -188,18 +204,36 @@ function createWatches({ shapes, previews, captures, reports }) {
     }
   }
 
-  /** @type {(place: Place) => void} */
-  function restore(place) {
-    const { slot, key, node } = place;
-    /** @type {Place[]} */
-    const others = bare([]);
-    for (let i = 0; i < slot.places.length; i++) if (slot.places[i] !== place) append(others, slot.places[i]);
-    slot.places = others;
-    if (others.length > 0 || slotAt(node.object, key) !== slot) return;
-    const { enumerable } = getOwnPropertyDescriptor(node.object, key) ?? slot;
-    if (!defineProperty(node.object, key, bare({ value: slot.value, writable: true, enumerable, configurable: true }))) {
-      append(node.watch.blind, `${join(pathOf(node) ?? "", key)} (frozen or sealed meanwhile, so it stays a getter)`);
+  /** @type {(node: WatchedObject) => boolean} Puts an object's properties back. Gives whether any had a stand-in. */
+  function restore(node) {
+    const { standIns } = share();
+    let any = false;
+    for (const key in node.before) {
+      const { slot, listener } = node.before[key].place;
+      if (slot === undefined) continue;
+      any = true;
+      const lost = !standIns.isStandingIn(slot) && slot.lifts === 0 && getOwnPropertyDescriptor(node.object, key)?.writable;
+      if (!standIns.unlisten(slot, listener)) append(node.watch.blind, `${join(pathOf(node) ?? "", key)} (frozen or sealed meanwhile, so it stays a getter)`);
+      else if (lost) append(node.watch.blind, `${join(pathOf(node) ?? "", key)} (since it was sealed, redefined or deleted)`);
     }
+    return any;
+  }
+
+  /** @type {(watch: Watch) => number} Puts all back. Gives how many objects V8 may keep slower than they were. */
+  function restoreAll({ nodes }) {
+    let slow = 0;
+    let layouts = 0;
+    for (let i = 0; i < nodes.length; i++) {
+      if (!restore(nodes[i])) continue;
+      const { object, keysChanged } = nodes[i];
+      try {
+        if (!speedUp(object, keysChanged)) slow++;
+        else if (shapeOf(object).kind !== "array") layouts++;
+      } catch {
+        slow++;
+      }
+    }
+    return layouts > MAX_LAYOUTS ? slow + layouts : slow;
   }
 
   return {
@@ -216,6 +250,24 @@ function createWatches({ shapes, previews, captures, reports }) {
       return true;
     },
 
+    /** @type {(name: string) => unknown} One of `Object`'s functions, as it is without our guards. */
+    unguarded: (name) => field(globalThis, SHARED)?.guards.originals[name] ?? field(Object, name),
+
+    /** @type {(name: string, object: unknown, key: unknown) => boolean} The condition of a tripwire, which never halts. */
+    tripped(name, object, key) {
+      trips[name] = (trips[name] ?? 0) + 1;
+      shared?.standIns.giveWay(object, name === "defineProperty" ? key : undefined);
+      return false;
+    },
+
+    /** Gives the counts of `tripped`, and starts them again. */
+    takeTrips() {
+      let counts = "";
+      for (const name in trips) counts += `${counts && ","}"${name}":${trips[name]}`;
+      trips = bare({});
+      return `{${counts}}`;
+    },
+
     /** @type {(id: number) => boolean} */
     awaits: (id) => !(id in watches),
 
@@ -224,7 +276,7 @@ function createWatches({ shapes, previews, captures, reports }) {
       if (Object(object) !== object) throw new TypeError(`${label} is not an object, and V8 cannot watch a variable. Pick a property`);
       const { kind } = shapeOf(object);
       if (kind !== "object" && kind !== "array" && kind !== "error") throw new TypeError(`writes to a ${kind} cannot be seen. Pick a property of a plain object or an array`);
-      const descriptor = only === undefined ? undefined : shapes.descriptorOf(object, only);
+      const descriptor = only === undefined ? undefined : describe(object, only);
       if (only !== undefined && !(descriptor?.writable && descriptor.configurable)) throw new TypeError(`${only} is not an own, writable data property`);
       return object;
     },
@@ -236,7 +288,7 @@ function createWatches({ shapes, previews, captures, reports }) {
     watch(id, label, object, deep, only) {
       if (id in watches) return false;
       if ((typeof object !== "object" || object === null) && typeof object !== "function") throw new TypeError(`${label} is ${previews.member(object)}, and V8 cannot watch a variable. Name an object or a property, or probe the lines that assign it`);
-      const descriptor = only === undefined || shapes.isProxy(object) ? undefined : shapes.descriptorOf(object, only);
+      const descriptor = only === undefined || shapes.isProxy(object) ? undefined : describe(object, only);
       if (only !== undefined && !(descriptor && hasOwn(descriptor, "value"))) {
         const value = object[only];
         if (typeof value === "object" && value !== null) return this.watch(id, join(label, only), value, deep);
@@ -246,6 +298,7 @@ function createWatches({ shapes, previews, captures, reports }) {
       /** @type {Watch} */
       const watch = bare({ id, label, depth, only, nodes: bare([]), known: new WeakMap(), room: MAX_PROPERTIES, blind: bare([]) });
       watches[id] = watch;
+      share();
       adopt(watch, object, depth);
       return true;
     },
@@ -257,21 +310,21 @@ function createWatches({ shapes, previews, captures, reports }) {
       if (!watch) return "{}";
       let changes = "";
       let count = 0;
+      let slow;
       try {
         for (let i = 0; i < watch.nodes.length; i++) {
           compare(watch.nodes[i], (path, change, values) => {
+            if (change !== "changed") watch.nodes[i].keysChanged = true;
             if (count++ < MAX_LISTED) changes += `${changes && ","}{"path":${quote(path)},"change":"${change}"${values}}`;
           });
         }
       } finally {
-        for (let i = 0; i < watch.nodes.length; i++) {
-          const { before } = watch.nodes[i];
-          for (const key in before) if (before[key].place) restore(before[key].place);
-        }
+        slow = restoreAll(watch);
+        unshareIfIdle();
       }
       let blind = "";
       for (let i = 0; i < watch.blind.length && i < MAX_LISTED; i++) blind += `${blind && ","}${quote(watch.blind[i])}`;
-      return `{"changes":[${changes}],"count":${count},"blind":[${blind}]}`;
+      return `{"changes":[${changes}],"count":${count},"slow":${slow},"blind":[${blind}]}`;
     },
 
     unwatchAll() {
