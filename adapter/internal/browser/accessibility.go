@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -83,6 +84,23 @@ func (p *Page) accessibilityTree(ctx context.Context, frameID string) ([]axNode,
 	return reply.Nodes, err
 }
 
+// searchByRole returns the list of a role locator's matches, and how many elements it had to pass over.
+func (d *document) searchByRole(ctx context.Context, spec locator.Spec, asScript cdp.Params) (all object, unchecked int, err error) {
+	size, err := d.size(ctx)
+	if err != nil {
+		return "", 0, err
+	}
+	if size > maxWholeElements {
+		return d.searchLargeByRole(ctx, spec, asScript, size)
+	}
+	accessible, err := d.withRole(ctx, spec)
+	if err != nil {
+		return "", 0, err
+	}
+	all, err = d.object(ctx, "findByRole", append([]any{asScript}, accessible...)...)
+	return all, 0, err
+}
+
 // withRole returns the objects of the nodes that have a role locator's role and name.
 func (d *document) withRole(ctx context.Context, spec locator.Spec) ([]any, error) {
 	nodes, err := d.page.accessibilityTree(ctx, d.frame.ID)
@@ -107,16 +125,33 @@ func (d *document) withRole(ctx context.Context, spec locator.Spec) ([]any, erro
 	return found, nil
 }
 
-// accessibleNodes returns each element's node, which is Ignored if it is not in the tree.
+// accessibleNodes returns each element's node, which is Ignored if it is not in the tree, or the document is too large for one.
 func (d *document) accessibleNodes(ctx context.Context, elements ...object) ([]axNode, error) {
-	replies := make([]*cdp.Reply, len(elements))
-	for i, id := range elements {
-		replies[i] = d.page.Session().Send("Accessibility.getPartialAXTree", cdp.Params{"objectId": id, "fetchRelatives": false})
+	size, err := d.size(ctx)
+	if err != nil {
+		return nil, err
 	}
-	nodes := make([]axNode, len(elements))
+	if size > maxAccessibleElements {
+		return slices.Repeat([]axNode{{Ignored: true}}, len(elements)), nil
+	}
+	wanted := make([]cdp.Params, len(elements))
+	for i, id := range elements {
+		wanted[i] = cdp.Params{"objectId": id}
+	}
+	return d.page.nodesOf(ctx, wanted)
+}
+
+// nodesOf returns the node of each DOM node that is named. One that is not in the tree, or has gone, is Ignored.
+func (p *Page) nodesOf(ctx context.Context, wanted []cdp.Params) ([]axNode, error) {
+	replies := make([]*cdp.Reply, len(wanted))
+	for i, params := range wanted {
+		params["fetchRelatives"] = false
+		replies[i] = p.Session().Send("Accessibility.getPartialAXTree", params)
+	}
+	nodes := make([]axNode, len(wanted))
 	for i, reply := range replies {
 		var tree struct{ Nodes []axNode }
-		if err := d.page.answer(ctx, reply, &tree, false); err != nil {
+		if err := p.answer(ctx, reply, &tree, false); err != nil && (!isStale(err) || wanted[i]["objectId"] != nil) {
 			return nil, err
 		}
 		nodes[i].Ignored = true

@@ -115,6 +115,7 @@ func (m matches) list(ctx context.Context, args protocol.LocateArgs) (protocol.L
 	located.Matches = fitting(located.Matches)
 	located.Found = len(located.Matches) > 0
 	located.Note = moreNote("matches in locate", args.Offset+len(located.Matches), total)
+	located.Note = joinNotes(m.caveat(), located.Note)
 	return located, err
 }
 

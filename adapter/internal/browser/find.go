@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"stepgate/adapter/internal/cdp"
 	"stepgate/adapter/protocol"
@@ -47,21 +48,28 @@ type matches struct {
 	Count int
 	// Index is that of the first visible match, else 0.
 	Index int
+	// unchecked counts the elements of a large page that a search by role judged by their markup alone.
+	unchecked int
+}
+
+// caveat says what the search may have missed, or is "".
+func (m matches) caveat() string {
+	if m.unchecked == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the page is large, so %d elements were passed over by their markup, without asking the accessibility tree; a selector or text finds any element", m.unchecked)
 }
 
 func (d *document) search(ctx context.Context, q query) (matches, error) {
 	found := matches{document: d}
 	spec := cdp.Params{"by": q.By, "value": q.Value(), "name": q.Name, "exact": q.Exact}
-	function, args := "findElements", []any{spec, q.badCSS}
-	if q.By == locator.ByRole {
-		accessible, err := d.withRole(ctx, q.Spec)
-		if err != nil {
-			return found, err
-		}
-		function, args = "findByRole", append([]any{spec}, accessible...)
-	}
 	var err error
-	if found.all, err = d.object(ctx, function, args...); err != nil {
+	if q.By == locator.ByRole {
+		found.all, found.unchecked, err = d.searchByRole(ctx, q.Spec, spec)
+	} else {
+		found.all, err = d.object(ctx, "findElements", spec, q.badCSS)
+	}
+	if err != nil {
 		return found, err
 	}
 	var choice struct{ Count, Index int }
@@ -78,6 +86,7 @@ func (p *Page) search(ctx context.Context, q query) (matches, error) {
 		return matches{}, err
 	}
 	var found matches
+	unchecked := 0
 	for i, f := range frames {
 		d, err := p.open(ctx, f)
 		if err != nil {
@@ -87,6 +96,8 @@ func (p *Page) search(ctx context.Context, q query) (matches, error) {
 			d.close()
 			return matches{}, err
 		}
+		unchecked += found.unchecked
+		found.unchecked = unchecked
 		if found.Count > 0 || i == len(frames)-1 {
 			break
 		}
@@ -106,6 +117,9 @@ type element struct {
 func (m matches) take(ctx context.Context, q query, index int) (element, error) {
 	if m.Count == 0 {
 		m.close()
+		if caveat := m.caveat(); caveat != "" {
+			return element{}, protocol.Errorf(protocol.CodeNotFound, "no element was found for %s, but %s", q, caveat)
+		}
 		return element{}, protocol.Errorf(protocol.CodeNotFound,
 			"no element matches %s. page_snapshot shows what is there, in iframes too; wait_for waits for what is to come", q)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf16"
 
@@ -44,6 +46,11 @@ func moreNote(what string, next, total int) string {
 		return ""
 	}
 	return fmt.Sprintf("%d more %s: call again with offset %d", total-next, what, next)
+}
+
+// joinNotes joins those that are not empty.
+func joinNotes(notes ...string) string {
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }
 
 func rest(ctx context.Context, duration time.Duration) error {

@@ -35,18 +35,38 @@ var layoutRoles = []string{
 	"layouttable", "layouttablerow", "layouttablecell",
 }
 
+// reading is how much of each large document a snapshot reads, and what it left out.
+type reading struct {
+	maxNodes int
+	// cutElements is the size of the largest document that was read only in part.
+	cutElements int
+}
+
+// note says how to get what follows the line before next, of total that were read.
+func (r *reading) note(next, total int) string {
+	if r.cutElements == 0 {
+		return moreNote("lines", next, total)
+	}
+	note := fmt.Sprintf("the page has %d elements, and only its first %d lines were read, so that it does not freeze. Give selector to see another part", r.cutElements, total)
+	if next < total || r.maxNodes < maxSnapshotNodes {
+		note += fmt.Sprintf(", or for more call again with offset %d", next)
+	}
+	return note
+}
+
 // Snapshot renders the accessibility tree of the page and its iframes.
 func (p *Page) Snapshot(ctx context.Context, args protocol.SnapshotArgs) (protocol.Snapshot, error) {
+	extent := &reading{maxNodes: min(firstNodes+nodesPerLine*min(args.Offset, maxSnapshotNodes), maxSnapshotNodes)}
 	lines, err := afresh(ctx, func() ([]string, error) {
 		if args.Selector == "" {
-			return p.outlineOfFrame(ctx, "", 0)
+			return p.outlineOfFrame(ctx, extent, "", 0)
 		}
 		return read(ctx, p, protocol.NodeChoice{Selector: args.Selector}, func(e element) ([]string, error) {
 			described, err := e.describe(ctx)
 			if err != nil {
 				return nil, err
 			}
-			return e.outline(ctx, described.BackendNodeID, 0)
+			return e.outline(ctx, extent, described.BackendNodeID, 0)
 		})
 	})
 	if err != nil {
@@ -60,12 +80,12 @@ func (p *Page) Snapshot(ctx context.Context, args protocol.SnapshotArgs) (protoc
 	shown := fitting(lines[min(args.Offset, len(lines)):])
 	return protocol.Snapshot{
 		URL: values.Truncate(policy.RedactURL(url), maxTextChars), Title: facts.Title, Snapshot: strings.Join(shown, "\n"),
-		Note: moreNote("lines", args.Offset+len(shown), len(lines)),
+		Note: extent.note(args.Offset+len(shown), len(lines)),
 	}, err
 }
 
 // outlineOfFrame renders a frame of the page, or one that is a target of its own. "" is the main frame.
-func (p *Page) outlineOfFrame(ctx context.Context, frameID string, depth int) ([]string, error) {
+func (p *Page) outlineOfFrame(ctx context.Context, extent *reading, frameID string, depth int) ([]string, error) {
 	if own := p.pages.find(func(p *Page) bool { return frameID != "" && p.target.ChromeID == frameID }); own != nil {
 		p = own
 	}
@@ -82,16 +102,35 @@ func (p *Page) outlineOfFrame(ctx context.Context, frameID string, depth int) ([
 		return nil, err
 	}
 	defer d.close()
-	return d.outline(ctx, 0, depth)
+	return d.outline(ctx, extent, 0, depth)
+}
+
+// nodesToOutline returns the whole tree of a small document, and of a large one the start of what lies under a DOM node.
+func (d *document) nodesToOutline(ctx context.Context, extent *reading, backendID int) ([]axNode, error) {
+	size, err := d.size(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case size <= maxWholeElements:
+		return d.page.accessibilityTree(ctx, d.frame.ID)
+	case size > maxAccessibleElements:
+		return nil, protocol.Errorf(protocol.CodeLimitExceeded,
+			"the page has %d elements, and with over %d it would freeze while Chrome built its accessibility tree. Use locate or get_element_html", size, maxAccessibleElements)
+	}
+	nodes, cut, err := d.firstNodesUnder(ctx, backendID, extent.maxNodes)
+	if cut {
+		extent.cutElements = max(extent.cutElements, size)
+	}
+	return nodes, err
 }
 
 // outline renders the part of the document under a DOM node, or with 0 all of it.
-func (d *document) outline(ctx context.Context, backendID, depth int) ([]string, error) {
-	nodes, err := d.page.accessibilityTree(ctx, d.frame.ID)
+func (d *document) outline(ctx context.Context, extent *reading, backendID, depth int) ([]string, error) {
+	nodes, err := d.nodesToOutline(ctx, extent, backendID)
 	if err != nil {
 		return nil, err
 	}
-	o := outliner{document: d, nodes: make(map[string]*axNode, len(nodes))}
+	o := outliner{document: d, extent: extent, nodes: make(map[string]*axNode, len(nodes))}
 	for i := range nodes {
 		o.nodes[nodes[i].NodeID] = &nodes[i]
 	}
@@ -130,6 +169,7 @@ func (d *document) passwordFields(ctx context.Context) ([]int, error) {
 // outliner renders one document.
 type outliner struct {
 	*document
+	extent    *reading
 	nodes     map[string]*axNode
 	passwords []int
 	lines     []string
@@ -232,8 +272,12 @@ func (o *outliner) line(n *axNode, role string, control bool) string {
 // options lists the choices of a closed select element, which select_option takes by label.
 func (o *outliner) options(list *axNode, depth int) {
 	var labels []string
+	unread := 0
 	for queue := slices.Clone(list.ChildIDs); len(queue) > 0; {
 		n := o.nodes[queue[0]]
+		if n == nil && domID(queue[0]) > 0 {
+			unread++
+		}
 		if queue = queue[1:]; n == nil {
 			continue
 		}
@@ -243,8 +287,8 @@ func (o *outliner) options(list *axNode, depth int) {
 			queue = slices.Concat(n.ChildIDs, queue)
 		}
 	}
-	if more := len(labels) - maxListedOptions; more > 0 {
-		labels = append(labels[:maxListedOptions], fmt.Sprintf("and %d more", more))
+	if more := max(len(labels)-maxListedOptions, 0) + unread; more > 0 {
+		labels = append(labels[:min(len(labels), maxListedOptions)], fmt.Sprintf("and %d more", more))
 	}
 	o.add(depth, "options: "+strings.Join(labels, ", "))
 }
@@ -262,7 +306,7 @@ func (o *outliner) iframe(ctx context.Context, n *axNode, depth int) {
 		line += fmt.Sprintf(" [session_id=%s]", own.target.ID)
 	}
 	if err == nil && frameID != "" {
-		inner, err = o.page.outlineOfFrame(ctx, frameID, depth+1)
+		inner, err = o.page.outlineOfFrame(ctx, o.extent, frameID, depth+1)
 	}
 	if err != nil {
 		line += " (could not be read)"

@@ -146,17 +146,28 @@ function findByText(matches) {
   return found;
 }
 
+/** Lists the labels of each control. An element's own `labels` searches the whole document each time. */
+function labelIndex() {
+  /** @type {Map<Element | null, Element[]>} */
+  const index = new Map();
+  for (const label of allElements()) {
+    if (label instanceof HTMLLabelElement && !index.get(label.control)?.push(label)) index.set(label.control, [label]);
+  }
+  return index;
+}
+
 /**
  * Returns the texts that label an element, the one that names it first.
  * @param {Element} element
+ * @param {Map<Element | null, Element[]>} [index] From labelIndex, for a caller that asks about many elements.
  */
-function labelsOf(element) {
+function labelsOf(element, index) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const referenced = collapse(element.getAttribute("aria-labelledby"))
     .split(" ")
     .flatMap((id) => (id && root.getElementById(id)) || []);
   const labels = fits(element, "input,select,textarea,button,meter,output,progress")
-    ? [...(/** @type {HTMLInputElement} */ (element).labels ?? [])]
+    ? [...((index ? index.get(element) : /** @type {HTMLInputElement} */ (element).labels) ?? [])]
     : [];
   // A label that wraps its control does not include the control's own text.
   const ownText = (/** @type {Element} */ label) => textOf(label, (inner, text) => (inner === element ? "" : text));
@@ -181,8 +192,10 @@ function findElements({ by, value, exact }, code) {
       return findByCSS(value, code);
     case "text":
       return findByText(matches);
-    case "label":
-      return allElements().filter((element) => labelsOf(element).some(matches));
+    case "label": {
+      const labels = labelIndex();
+      return allElements().filter((element) => labelsOf(element, labels).some(matches));
+    }
     case "placeholder":
       return allElements().filter((element) => matches(element.getAttribute("placeholder")));
     case "test_id":
@@ -222,10 +235,11 @@ function markupRole(element) {
 /**
  * Returns the name that an element's markup implies.
  * @param {Element} element
+ * @param {Map<Element | null, Element[]>} [labels] From labelIndex.
  */
-function markupName(element) {
+function markupName(element, labels) {
   return collapse(
-    labelsOf(element)[0] ?? element.getAttribute("placeholder") ?? element.getAttribute("alt") ?? textOf(element),
+    labelsOf(element, labels)[0] ?? element.getAttribute("placeholder") ?? element.getAttribute("alt") ?? textOf(element),
   );
 }
 
@@ -233,15 +247,24 @@ function markupName(element) {
  * Puts what the accessibility tree found in document order, together with the
  * elements that would match if they were rendered.
  * @param {Locator} locator
- * @param {...Node} accessible
+ * @param {Node[]} accessible
  */
-function findByRole({ value, name, exact }, ...accessible) {
+function withUnrendered({ value, name, exact }, accessible) {
+  const labels = labelIndex();
   const found = new Set(accessible);
   const matches = textMatcher(name, exact);
   return allElements().filter(
     (element) =>
-      found.has(element) || (markupRole(element) === value && !isRendered(element) && matches(markupName(element))),
+      found.has(element) || (!isRendered(element) && markupRole(element) === value && matches(markupName(element, labels))),
   );
+}
+
+/**
+ * @param {Locator} locator
+ * @param {...Node} accessible
+ */
+function findByRole(locator, ...accessible) {
+  return withUnrendered(locator, accessible);
 }
 
 /**
