@@ -22,9 +22,11 @@ import (
 const (
 	// samplingBytes is the mean distance between two allocations whose stacks are taken.
 	samplingBytes = 4096
-	// maxHeapBytes is the largest heap of which a snapshot is taken. A snapshot
-	// stops the program, and needs over ten times the heap's size inside it.
-	maxHeapBytes = 256 << 20
+	// maxLiveHeapBytes is the largest heap of a running program that gets snapshots without one being asked for. Each
+	// stops the program for seconds, and needs over ten times the heap's size inside it. The heap may then grow to heap.MaxBytes.
+	maxLiveHeapBytes = 128 << 20
+	// snapshotOverhead is how many times the size of a heap of small objects V8 needs for its snapshot.
+	snapshotOverhead = 13
 	// takeSnapshot takes one at once. HeapProfiler.takeHeapSnapshot waits for an
 	// idle event loop, which a program that is held or exiting never has.
 	takeSnapshot = "HeapProfiler.stopTrackingHeapObjects"
@@ -36,18 +38,20 @@ type memory struct {
 	target      *engine.Target
 	oneSnapshot *sync.Mutex
 	saveSamples bool
+	// saveSnapshot says that the user asked for the snapshot itself.
+	saveSnapshot bool
 
 	stopListening func()
 	// lastOldID is the highest id of an object from before the profile.
 	lastOldID atomic.Uint64
 	// chunks is set during the snapshot that is read.
 	chunks atomic.Pointer[io.PipeWriter]
-	// tooLarge is the size of a heap that got no first snapshot.
+	// tooLarge is the size of a heap that gets no snapshot.
 	tooLarge atomic.Int64
 }
 
-func newMemory(t *engine.Target, oneSnapshot *sync.Mutex, saveSamples bool) *memory {
-	m := &memory{target: t, oneSnapshot: oneSnapshot, saveSamples: saveSamples}
+func newMemory(t *engine.Target, oneSnapshot *sync.Mutex, options Options) *memory {
+	m := &memory{target: t, oneSnapshot: oneSnapshot, saveSamples: options.Samples, saveSnapshot: options.NewDraft != nil && !options.Samples}
 	m.stopListening = t.CDP.Listen(m.apply)
 	return m
 }
@@ -84,7 +88,11 @@ func (m *memory) start() {
 }
 
 func (m *memory) join(ctx context.Context) error {
-	if err := m.checkSize(ctx); err != nil {
+	limit := int64(maxLiveHeapBytes)
+	if m.saveSnapshot {
+		limit = heap.MaxBytes
+	}
+	if err := m.checkSize(ctx, limit); err != nil {
 		return err
 	}
 	m.target.CDP.Send("HeapProfiler.enable", nil)
@@ -110,10 +118,10 @@ func (m *memory) idsLost(ctx context.Context) bool {
 	return m.target.CDP.Call(ctx, "HeapProfiler.getHeapObjectId", handle, &id) == nil && id.HeapSnapshotObjectID == "0"
 }
 
-func (m *memory) checkSize(ctx context.Context) error {
+func (m *memory) checkSize(ctx context.Context, limit int64) error {
 	var usage struct{ UsedSize float64 }
 	err := m.target.CDP.Call(ctx, "Runtime.getHeapUsage", nil, &usage)
-	if usage.UsedSize > maxHeapBytes {
+	if int64(usage.UsedSize) > limit {
 		m.tooLarge.Store(int64(usage.UsedSize))
 	}
 	return err
@@ -149,11 +157,15 @@ func (m *memory) read(ctx context.Context, raw io.Writer) (*findings, error) {
 }
 
 func (m *memory) findHolders(ctx context.Context, raw io.Writer, found *findings) error {
-	if err := m.checkSize(ctx); err != nil {
+	if err := m.checkSize(ctx, heap.MaxBytes); err != nil {
 		return err
 	}
-	if size := m.tooLarge.Load(); size > 0 {
-		return fmt.Errorf("the heap has %d MB, and one over %d MB gets no snapshot. Profile a freshly started program", size>>20, maxHeapBytes>>20)
+	switch size := m.tooLarge.Load(); {
+	case size > heap.MaxBytes:
+		return fmt.Errorf("the heap has %d MB, and one over %d MB gets no snapshot. Profile a freshly started program", size>>20, heap.MaxBytes>>20)
+	case size > 0:
+		return fmt.Errorf("the heap has %d MB, so no snapshot was taken: it could stop the program for a minute, and take %.1f GB more inside it. "+
+			"Profile a freshly started program, or give a path that ends in .heapsnapshot to take one all the same", size>>20, float64(size*snapshotOverhead)/(1<<30))
 	}
 	if m.idsLost(ctx) {
 		m.lastOldID.Store(0)

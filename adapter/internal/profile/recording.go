@@ -132,7 +132,7 @@ func (r *Recording) add(t *engine.Target) *track {
 	case protocol.ProfileCPU:
 		k.instrument = &cpu{t}
 	case protocol.ProfileMemory:
-		k.instrument = newMemory(t, &r.oneSnapshot, r.options.Samples)
+		k.instrument = newMemory(t, &r.oneSnapshot, r.options)
 	case protocol.ProfileCoverage:
 		k.instrument = &coverage{target: t, file: r.options.File}
 	}

@@ -13,10 +13,15 @@ import (
 	"slices"
 )
 
-// With 16 bytes a node, 8 an edge and 22 more a node for the search, these hold a graph to about 230 MB without its names.
+// MaxBytes is the size of the largest heap whose snapshot is sure to be read. Nothing tells
+// how many objects a heap has until its snapshot is made, so the caller must go by this.
+const MaxBytes = 256 << 20
+
+// A graph takes 16 bytes a node, 8 an edge, and 22 more a node for the search: about one and a half times the heap's size.
 const (
-	maxNodes = 3_000_000
-	maxEdges = 15_000_000
+	// V8's smallest objects have 12 bytes, and a reference has 4.
+	maxNodes = MaxBytes / 12
+	maxEdges = MaxBytes / 4
 	// maxNameBytes is what is kept of a name, or of a string's value.
 	maxNameBytes = 48
 	// maxHeaderBytes bounds the description of the format, which has about 2 KB.

@@ -1,6 +1,7 @@
 package heap_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -52,12 +53,21 @@ func TestHoldersOfASnapshotThatArrivesByteByByte(t *testing.T) {
 func TestSnapshotsThatAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Split(snapshot, `,1,1,30`)[0]:                                   "ends before the end of its edges",
-		strings.Replace(snapshot, `"node_count":7`, `"node_count":70000000`, 1): "at most 3000000",
+		strings.Replace(snapshot, `"node_count":7`, `"node_count":70000000`, 1): "at most 22369621",
 		strings.Replace(snapshot, `,3,0,36]`, `,3,0,42]`, 1):                    "malformed",
 	} {
 		if _, err := heap.Parse(strings.NewReader(text), 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestTheDensestHeapWithinTheLimitIsRead(t *testing.T) {
+	// Node keeps a number that is no integer in 16 bytes.
+	header, _, _ := strings.Cut(snapshot, `"nodes"`)
+	header = strings.Replace(header, `"node_count":7,"edge_count":6`, fmt.Sprintf(`"node_count":%d,"edge_count":%d`, heap.MaxBytes/16, heap.MaxBytes/8), 1)
+	if _, err := heap.Parse(strings.NewReader(header), 0); err == nil || !strings.Contains(err.Error(), "ends before the end of its nodes") {
+		t.Errorf("the parser did not go on to the nodes: %v", err)
 	}
 }
 

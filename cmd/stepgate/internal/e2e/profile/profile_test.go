@@ -275,3 +275,18 @@ func TestWhatCannotBeProfiledSaysWhy(t *testing.T) {
 	agent.Call("profile", run.With("file", "unused.js")).Want("exit_code", 3).WantContains("output", "no config").WantContains("note", "never loaded")
 	agent.Call("profile", run.With("args", []string{"killed.js"})).WantContains("note", "killed.js", "killed or closed")
 }
+
+func TestALargeLiveHeapGetsASnapshotOnlyOnRequest(t *testing.T) {
+	project := debugtest.NewProject(t)
+	// Long strings make the heap large, and its snapshot small.
+	project.Write("main.js", `globalThis.texts = Array.from({ length: 300 }, (_, i) => Buffer.alloc(500_000, 65 + i % 26).toString());
+globalThis.kept = [];
+setInterval(() => {}, 1000);
+console.log("ready");
+`)
+	program, agent := project.StartNode("main.js"), project.MCP()
+	program.WaitOutput("ready")
+	leak := args{"pid": program.PID, "trigger": args{"evaluate": "for (let i = 0; i < 20000; i++) kept.push({ i })"}}
+	ask(t, agent, "memory", leak).WantAbsent("held").WantContains("note", "no snapshot was taken", ".heapsnapshot")
+	ask(t, agent, "memory", leak.With("path", "large.heapsnapshot")).WantContains("held.0.path", "kept")
+}
