@@ -7,7 +7,10 @@
  */
 /**
  * What the debuggers in a realm have in common, so that each sees every write.
- * @typedef {{standIns: ReturnType<typeof createStandIns>, guards: ReturnType<typeof guardReflection>}} Shared
+ * @typedef {object} Shared
+ * @property {ReturnType<typeof createStandIns>} standIns
+ * @property {ReturnType<typeof guardReflection>} guards
+ * @property {WeakMap<Function, Function>} handOvers For each debugger's binding, what gives its watches to a newer helper.
  */
 /**
  * @typedef {object} WatchedObject
@@ -35,7 +38,7 @@
  * becomes a getter and a setter, until the watch ends.
  * @param {Kit} kit
  */
-function createWatches({ shapes, previews, captures, reports }) {
+function createWatches({ shapes, previews, captures, reports, send }) {
   const { uncurry, bare, hasOwn, field, shapeOf, sizeOf } = shapes;
   const { getOwnPropertyDescriptor, keys, is } = Object;
   const { defineProperty, deleteProperty } = Reflect;
@@ -60,6 +63,7 @@ function createWatches({ shapes, previews, captures, reports }) {
 
   /** @type {Shared | undefined} Set while a watch of ours lasts. */
   let shared;
+  const previewMaps = bare([shapes.standIns]);
   /** @type {Record<string, number>} How often each tripwire was passed since the debugger last asked. */
   let trips = bare({});
 
@@ -76,16 +80,26 @@ function createWatches({ shapes, previews, captures, reports }) {
     let found = field(globalThis, SHARED);
     if (found === undefined) {
       const standIns = createStandIns(shapes);
-      found = bare({ standIns, guards: guardReflection(shapes, standIns) });
+      found = bare({ standIns, guards: guardReflection(shapes, standIns), handOvers: new WeakMap() });
       defineProperty(globalThis, SHARED, bare({ value: found, configurable: true }));
     }
-    found.standIns.join(shapes.standIns);
+    for (let i = 0; i < previewMaps.length; i++) found.standIns.join(previewMaps[i]);
+    weakSet(found.handOvers, send, handOver);
     return (shared = found);
+  }
+
+  /** @type {(previewMap: WeakMap<object, PropertyDescriptor>) => object} */
+  function handOver(previewMap) {
+    append(previewMaps, previewMap);
+    shared?.standIns.join(previewMap);
+    return members;
   }
 
   function unshareIfIdle() {
     for (const id in watches) if (watches[id]) return;
-    if (shared?.standIns.leave(shapes.standIns)) {
+    let last = false;
+    for (let i = 0; shared && i < previewMaps.length; i++) last = shared.standIns.leave(previewMaps[i]);
+    if (shared && last) {
       shared.guards.remove();
       deleteProperty(globalThis, SHARED);
     }
@@ -236,7 +250,7 @@ function createWatches({ shapes, previews, captures, reports }) {
     return layouts > MAX_LAYOUTS ? slow + layouts : slow;
   }
 
-  return {
+  const members = {
     /**
      * V8 ignores a debugger statement in our named scripts, so the signal comes from one without a name.
      * @param {(() => void) | string} given Its text, where the debugger cannot run a script just now.
@@ -331,4 +345,8 @@ function createWatches({ shapes, previews, captures, reports }) {
       for (const id in watches) this.unwatch(+id);
     },
   };
+
+  // A page's helper may be installed a second time, when a watch has begun already.
+  const handOvers = field(globalThis, SHARED)?.handOvers;
+  return /** @type {typeof members} */ ((handOvers && weakGet(handOvers, send)?.(shapes.standIns)) ?? members);
 }

@@ -3,6 +3,7 @@ package trace_test
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,7 +30,7 @@ func watch(t *testing.T, agent *debugtest.Agent, program *debugtest.Process, pro
 	t.Cleanup(trigger.Close)
 	tracing := agent.Go("trace", args{
 		"pid": program.PID, "probes": []args{probe}, "trigger": args{"http": args{"url": trigger.URL}},
-		"max_hits": maxHits, "timeout_ms": patientMS, "settle_ms": 0,
+		"max_hits": cmp.Or(maxHits, math.MaxInt32), "timeout_ms": patientMS, "settle_ms": 0,
 	})
 	select {
 	case <-armed:
