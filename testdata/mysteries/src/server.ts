@@ -31,7 +31,8 @@ app.get("/spin", (_, response) => {
 });
 app.get("/self", (_, response) => {
   const globals = Object.getOwnPropertyNames(globalThis).filter((name) => name.startsWith("__stepgate"));
-  response.json({ globals, size: Object.getOwnPropertyDescriptor(config.db.pool, "size"), keys: Object.keys(config.db.pool), exitListeners: process.listenerCount("exit") });
+  const watched = Object.getOwnPropertySymbols(globalThis).some((symbol) => symbol.description?.startsWith("stepgate.watches"));
+  response.json({ globals, watched, size: Object.getOwnPropertyDescriptor(config.db.pool, "size"), keys: Object.keys(config.db.pool), exitListeners: process.listenerCount("exit") });
 });
 
 console.log(banner);

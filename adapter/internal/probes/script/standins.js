@@ -88,7 +88,6 @@ function createStandIns({ uncurry, bare, hasOwn, isProxy }) {
     if (strict) {
       const heir = {
         write() {
-          // @ts-expect-error The prototype is set below.
           super[key] = value;
         },
       };

@@ -55,7 +55,7 @@ func (s server) request(path string) args { return args{"http": args{"url": s.ur
 // wantUntouched checks that the server runs, with no global of ours and with a plain property in its config.
 func (s server) wantUntouched(t *testing.T, poolSize int) {
 	t.Helper()
-	debugtest.ParseJSON(t, get(t, s.url+"/self")).Want("globals", raw(`[]`)).Want("keys", raw(`["size","timeout"]`)).
+	debugtest.ParseJSON(t, get(t, s.url+"/self")).Want("globals", raw(`[]`)).Want("watched", false).Want("keys", raw(`["size","timeout"]`)).
 		Want("size", args{"value": poolSize, "writable": true, "enumerable": true, "configurable": true}).Want("exitListeners", 0)
 }
 

@@ -118,7 +118,7 @@ func TestALiveServerIsSpared(t *testing.T) {
 			"pid": live.PID, "probes": []args{{"writes": "config", "file": "src/config.ts", "deep": true}}, "timeout_ms": patientMS,
 		}})
 		debugtest.Eventually(t, "progress is sent", func() bool { return len(agent.Unasked()) > 0 })
-		debugtest.Eventually(t, "the object is watched", func() bool { return !debugtest.ParseJSON(t, get(t, live.url+"/self")).Has("size.value") })
+		debugtest.Eventually(t, "the object is watched", func() bool { return debugtest.ParseJSON(t, get(t, live.url+"/self")).Bool("watched") })
 		agent.Notify("notifications/cancelled", args{"requestId": tracing.ID})
 		debugtest.Eventually(t, "the trace has left", func() bool { return debugtest.ParseJSON(t, get(t, live.url+"/self")).Is("globals", raw(`[]`)) })
 		live.wantUntouched(t, 10)

@@ -48,7 +48,7 @@ func TestInterruptingATraceStillPrintsItsTable(t *testing.T) {
 	project := debugtest.Fixture(t, "mysteries")
 	live := serve(project, "dist/esm/")
 	trace := project.Stepgate("trace", "--writes", "config", "--deep", "--pid", strconv.Itoa(live.PID))
-	debugtest.Eventually(t, "the object is watched", func() bool { return !debugtest.ParseJSON(t, get(t, live.url+"/self")).Has("size.value") })
+	debugtest.Eventually(t, "the object is watched", func() bool { return debugtest.ParseJSON(t, get(t, live.url+"/self")).Bool("watched") })
 	get(t, live.url+"/grow")
 	trace.Signal(os.Interrupt)
 	trace.WantExit(0)
