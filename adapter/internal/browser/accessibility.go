@@ -15,6 +15,7 @@ import (
 type axNode struct {
 	NodeID            string
 	Ignored           bool
+	IgnoredReasons    []axReason
 	Role, Name, Value axValue
 	Properties        []struct {
 		Name  string
@@ -23,6 +24,8 @@ type axNode struct {
 	ChildIDs         []string
 	BackendDOMNodeID int
 }
+
+type axReason struct{ Name string }
 
 type axValue struct{ Value any }
 

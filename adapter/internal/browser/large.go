@@ -116,7 +116,7 @@ func (d *document) searchLargeByRole(ctx context.Context, spec locator.Spec, asS
 	if err != nil {
 		return "", 0, err
 	}
-	ofRole, err := d.judge(ctx, func(n *axNode) bool { return n.Ignored || n.matches(locator.Spec{Role: spec.Role}) }, "kindSamples", search)
+	ofRole, err := d.judge(ctx, func(n *axNode) bool { return n.hidesItsRole() || n.matches(locator.Spec{Role: spec.Role}) }, "kindSamples", search)
 	if err != nil {
 		return "", 0, err
 	}
@@ -129,6 +129,11 @@ func (d *document) searchLargeByRole(ctx context.Context, spec locator.Spec, asS
 	}
 	all, err = d.object(ctx, "endRoleSearch", search, matching)
 	return all, unchecked, err
+}
+
+// hidesItsRole reports whether a node is ignored for where it is, as behind a dialog, and not for being of no interest.
+func (n *axNode) hidesItsRole() bool {
+	return slices.ContainsFunc(n.IgnoredReasons, func(reason axReason) bool { return reason.Name != "uninteresting" })
 }
 
 // judge returns a verdict on each element that a function of pageScript lists.

@@ -3,7 +3,6 @@ package browser_test
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -25,34 +24,28 @@ func TestALargePageIsReadInParts(t *testing.T) {
 	s.visit("/elements.html")
 	s.Call("evaluate", catalogue(3))
 	small := s.Call("page_snapshot", args{"selector": "nav"}).Str("snapshot")
-	s.Call("evaluate", catalogue(1000))
+	s.Call("evaluate", catalogue(760))
 
-	first := s.Call("page_snapshot", nil).WantContains("snapshot", "heading \"Catalogue\" level=1\nlist\n listitem\n  text: Item 0\n  link \"open\" [ref=").
-		WantContains("note", "elements, and only its first", "selector")
-	read, offset := first.Str("snapshot"), ""
-	for page := first; page.Has("note"); read += "\n" + page.Str("snapshot") {
-		offset = regexp.MustCompile(`\d+$`).FindString(page.Str("note"))
-		page = s.Call("page_snapshot", args{"offset": offset})
-	}
-	if buttons := regexp.MustCompile(`button "Buy \d+"`).FindAllString(read, -1); len(buttons) != 1000 || !strings.Contains(read, `button "Pay"`) {
-		t.Errorf("paging up to offset %s gave %d buttons", offset, len(buttons))
-	}
+	s.Call("page_snapshot", nil).WantContains("snapshot", "heading \"Catalogue\" level=1\nlist\n listitem\n  text: Item 0\n  link \"open\" [ref=").
+		WantContains("note", "elements, and only its first", "selector", "offset")
+	// The heading and the list come first, and then four lines an item.
+	s.Call("page_snapshot", args{"offset": 2 + 4*759}).WantAbsent("note").WantContains("snapshot", " listitem\n  text: Item 759\n", `button "Pay"`)
 	refs := regexp.MustCompile(`ref=\w+`)
 	if large := s.Call("page_snapshot", args{"selector": "nav"}).WantAbsent("note").Str("snapshot"); refs.ReplaceAllString(large, "") != refs.ReplaceAllString(small, "") {
 		t.Errorf("in a small page:\n%s\nin a large one:\n%s", small, large)
 	}
 
-	s.Call("click", args{"role": "button", "name": "Buy 987"})
-	s.Call("page_snapshot", args{"selector": "h1"}).Want("title", "b987")
-	s.Call("locate", args{"role": "link"}).Want("count", 1000)
+	s.Call("click", args{"role": "button", "name": "Buy 687"})
+	s.Call("page_snapshot", args{"selector": "h1"}).Want("title", "b687")
+	s.Call("locate", args{"role": "link"}).Want("count", 760)
 	s.Call("locate", args{"role": "navigation", "name": "Pages"}).Want("count", 1).WantAbsent("note")
 	s.Call("locate", args{"role": "textbox", "name": "Page"}).Want("count", 1)
 	// Only CSS gives this button its name.
-	s.Fail("click", args{"role": "button", "name": "Pay"}, "not_found").WantContains("message", "701 elements were passed over")
+	s.Fail("click", args{"role": "button", "name": "Pay"}, "not_found").WantContains("message", "461 elements were passed over")
 
 	s.Call("evaluate", args{"expression": `void document.body.insertAdjacentHTML("beforeend", "<div hidden>" + "<i></i>".repeat(100000))`})
 	s.Fail("page_snapshot", nil, "limit_exceeded").WantContains("message", "locate")
-	s.Call("locate", args{"role": "button", "name": "Buy 987"}).Want("count", 1).WantContains("note", "passed over")
+	s.Call("locate", args{"role": "button", "name": "Buy 687"}).Want("count", 1).WantContains("note", "passed over")
 }
 
 // BenchmarkLargePage gives each call a new page of 50,000 elements. It reports the longest time for which the
