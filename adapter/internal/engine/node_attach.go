@@ -73,7 +73,9 @@ func (n *attachedNode) adopt(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	// Only Node knows this domain, and the reply follows the announcement of every loaded script.
-	if err := n.root.CDP.Call(ctx, "NodeRuntime.notifyWhenWaitingForDisconnect", cdp.Params{"enabled": true}, nil); err != nil {
+	if err := n.root.CDP.Call(ctx, "NodeRuntime.notifyWhenWaitingForDisconnect", cdp.Params{"enabled": true}, nil); errors.Is(err, context.Canceled) {
+		return err
+	} else if err != nil {
 		return protocol.Errorf(protocol.CodeAttachFailed,
 			"the peer does not answer as a Node inspector (%v). Use attach_chrome for a browser; a process that is stopped or blocked in a system call must run again first", err)
 	}

@@ -150,13 +150,13 @@ func (d *disturbance) moment(plan *visit) time.Duration {
 	return time.Duration(d.Float64()*float64(plan.takes)) >> (d.IntN(2) * d.IntN(5))
 }
 
-func finish(t *testing.T, done <-chan *response) *response {
+func finish(t *testing.T, what string, done <-chan *response) *response {
 	t.Helper()
 	select {
 	case failed := <-done:
 		return failed
 	case <-time.After(debugtest.Patience):
-		t.Fatal("stepgate does not answer")
+		t.Fatalf("stepgate does not answer in %s", what)
 		return nil
 	}
 }
@@ -164,7 +164,7 @@ func finish(t *testing.T, done <-chan *response) *response {
 // undisturbed makes a visit that must succeed.
 func (d *disturbance) undisturbed(t *testing.T, plan *visit) {
 	began := time.Now()
-	if failed := finish(t, d.regulars[0].start(plan)); failed != nil {
+	if failed := finish(t, "an undisturbed visit for "+plan.name, d.regulars[0].start(plan)); failed != nil {
 		t.Fatalf("%s failed: %s", plan.name, failed.Body)
 	}
 	plan.takes = time.Since(began)
@@ -197,11 +197,11 @@ func (d *disturbance) play(t *testing.T, plan *visit, blow string) {
 	case "hang-up":
 		victim.Stdin.Close()
 	}
-	if finish(t, done) != nil {
+	if finish(t, "the visit that got the blow", done) != nil {
 		d.cutShort++
 	}
 	if other != nil {
-		if failed := finish(t, other); failed != nil {
+		if failed := finish(t, "the overlapping visit", other); failed != nil {
 			t.Errorf("the other stepgate's visit failed: %s", failed.Body)
 		}
 	}
