@@ -51,7 +51,7 @@ func trace(ctx context.Context, r *request, args protocol.TraceArgs) (result pro
 	}
 	defer st.closeNoting(&result.Note)
 	options := probes.Options{
-		Owner: r.client, Sessions: st.engines(), Disposable: st.fresh(),
+		Owner: r.client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
 	}
 	run, err := probes.Arm(ctx, args.Probes, options)

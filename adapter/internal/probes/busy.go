@@ -3,6 +3,7 @@ package probes
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"stepgate/adapter/internal/cdp"
@@ -99,9 +100,21 @@ func isBusy(ctx context.Context, s *engine.Session) bool {
 // awaitQuiet waits until a target has answered every call, or ctx ends.
 func awaitQuiet(ctx context.Context, t *engine.Target) {
 	for !t.CDP.Conn().Quiet() {
-		if !sleep(ctx, time.Millisecond) {
+		if !sleep(ctx, busyLook/4) {
 			return
 		}
+	}
+}
+
+// forgoErrorStacks keeps V8 from taking a second stack for the debugger at each new Error, which
+// costs a server that makes one in each request a fifth of its throughput. Those stacks
+// place console calls, which only other clients see, and uncaught errors that made no halt.
+func (r *Run) forgoErrorStacks(s *engine.Session) {
+	if !r.options.Private || slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Exceptions == protocol.ExceptionsUncaught }) {
+		return
+	}
+	for _, t := range s.Targets() {
+		t.CDP.Send("Runtime.setMaxCallStackSizeToCapture", cdp.Params{"size": 0})
 	}
 }
 
@@ -127,5 +140,6 @@ func (r *Run) limitAsyncStacks(ctx context.Context, gauge *workGauge) {
 	r.mu.Lock()
 	r.shortStacks = true
 	r.mu.Unlock()
+	r.forgoErrorStacks(s)
 	s.Sync(ctx)
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Sessions []*engine.Session
 	// Disposable says that the program was started for this run, so that slowing it harms nobody.
 	Disposable bool
+	// Private says that the sessions exist for this run alone.
+	Private bool
 	// MaxHits counts the hits of all probes together; 0 is no limit.
 	MaxHits int
 	// MaxRows is how many rows each probe keeps.
@@ -107,7 +109,10 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 	}
 	for _, s := range options.Sessions {
 		run.accounts[s] = openAccount(ctx, s, len(specs), options.Disposable)
-		run.shortStacks = run.shortStacks || run.accounts[s].busy
+		if run.accounts[s].busy {
+			run.shortStacks = true
+			run.forgoErrorStacks(s)
+		}
 	}
 	run.lifetime, run.end = context.WithCancel(context.WithoutCancel(ctx))
 	run.armedAt = time.Now()

@@ -101,6 +101,7 @@ func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(tripInterval):
+			awaitQuiet(ctx, t)
 			if counts, err := w.realm.evaluate(ctx, w.realm.kit()+".takeTrips()", ""); err == nil {
 				_ = json.Unmarshal([]byte(textOf(counts)), &trips)
 			}
