@@ -126,7 +126,7 @@ func TestProgramOpensItsOwnInspector(t *testing.T) {
 	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		alone := runAlone(project, "inspector.mjs")
 		// An inspector's banners are dropped from stepgate's own output.
-		alone.Stderr = alone.Stderr[strings.Index(alone.Stderr, "NaN"):]
+		alone.Stderr = regexp.MustCompile(`^Debugger listening.*\nFor help.*\n`).ReplaceAllString(alone.Stderr, "")
 		traced, tables := runTraced(t, project, probeKinds(project)["line"], "inspector.mjs")
 		wantSame(t, alone, traced)
 		wantHits(t, tables, 2)
