@@ -48,6 +48,8 @@ type dialect struct {
 	progress, terminal     bool
 	paging, types          bool
 	invalidation           bool
+	// textOnly is set for our terminal commands, which never open an output event's objects.
+	textOnly bool
 }
 
 func newEditor(c *client) *editor {
@@ -92,6 +94,7 @@ func init() {
 }
 
 type initializeArguments struct {
+	ClientID string `json:"clientID"`
 	// These two default to true.
 	LinesStartAt1, ColumnsStartAt1 *bool
 	PathFormat                     string
@@ -119,7 +122,7 @@ func initialize(_ context.Context, r *request, args initializeArguments) (dap.Ca
 	e.dialect = dialect{
 		firstLine: first(args.LinesStartAt1), firstColumn: first(args.ColumnsStartAt1), uris: args.PathFormat == "uri",
 		progress: args.SupportsProgressReporting, terminal: args.SupportsRunInTerminalRequest, paging: args.SupportsVariablePaging,
-		types: args.SupportsVariableType, invalidation: args.SupportsInvalidatedEvent,
+		types: args.SupportsVariableType, invalidation: args.SupportsInvalidatedEvent, textOnly: args.ClientID == "stepgate-trace",
 	}
 	r.outbox.event("initialized", nil)
 	return capabilities, nil

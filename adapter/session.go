@@ -82,6 +82,7 @@ func (s *session) engineOptions(files sourcemaps.FinderOptions) engine.Options {
 	return engine.Options{
 		Logger: s.hub.options.Logger, Sequence: &s.hub.sequence, HitBuffer: s.hub.options.LogpointBuffer,
 		Files: files, Observe: s.observe, MayRead: s.mayRead(), Workspace: s.reach.workspace, PermitPages: permitOwner,
+		ExpandsLogs: s.expandsLogs,
 	}
 }
 
@@ -184,6 +185,18 @@ func (s *session) outlastsOwner() bool {
 		}
 	}
 	return s.end == nil && s.abandoned
+}
+
+// expandsLogs reports whether an editor is in the session, whose console can open logged objects.
+func (s *session) expandsLogs() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.members {
+		if m.editor != nil && !m.editor.speaks().textOnly {
+			return true
+		}
+	}
+	return false
 }
 
 // observe takes each of the engine's events, in order.

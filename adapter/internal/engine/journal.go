@@ -12,7 +12,6 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"go.uber.org/zap"
 
-	"stepgate/adapter/internal/cdp"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/launch"
 	"stepgate/adapter/internal/values"
@@ -27,8 +26,6 @@ const (
 	defaultHitBuffer = 2000
 	// maxConsoleChars bounds the text that is kept of one console entry.
 	maxConsoleChars = 10_000
-	// maxPinnedLogs is how many console calls' objects stay expandable. They cannot be collected until released.
-	maxPinnedLogs = 1000
 )
 
 // Journal is what a session's program said.
@@ -95,7 +92,8 @@ type consoleEvent struct {
 }
 
 // isRepeat picks out one of the two reports of a call such as count or group, which Node's
-// console builds on log, warn and error. Only Node's own report has a table's text or a trace's stack.
+// console builds on log, warn and error. Only Node's own report has a table's text or a trace's stack,
+// and V8 forgets its counters and timers along with its stored messages.
 func (t *Target) isRepeat(event *consoleEvent) bool {
 	stack := event.StackTrace
 	byNode := stack != nil && len(stack.CallFrames) > 0 && stack.CallFrames[0].URL == "node:internal/console/constructor"
@@ -103,7 +101,7 @@ func (t *Target) isRepeat(event *consoleEvent) bool {
 		byNode, t.nodeRepeatsAs = event.Type == t.nodeRepeatsAs, repeatType(event)
 	}
 	awaited := t.awaitsNodesText
-	t.awaitsNodesText = t.Session.Kind == protocol.KindNode && (event.Type == "table" || event.Type == "trace")
+	t.awaitsNodesText = t.Session.Kind == protocol.KindNode && (event.Type == "table" || event.Type == "trace" || event.Type == "count" || missesLabel(event))
 	return byNode && !awaited || t.awaitsNodesText
 }
 
@@ -122,6 +120,15 @@ func repeatType(event *consoleEvent) string {
 		}
 	}
 	return ""
+}
+
+// missesLabel picks out V8's warning that it has no timer or counter of some name.
+func missesLabel(event *consoleEvent) bool {
+	if event.Type != "warning" || len(event.Args) != 1 {
+		return false
+	}
+	text := string(event.Args[0].Value)
+	return (strings.HasPrefix(text, `"Timer '`) || strings.HasPrefix(text, `"Count for '`)) && strings.HasSuffix(text, `' does not exist"`)
 }
 
 func (t *Target) consoleCalled(event *consoleEvent) {
@@ -186,9 +193,7 @@ func (t *Target) log(entry Console, epochMS float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(entry.Objects) > 0 {
-		if t.pinnedLogs++; t.pinnedLogs%maxPinnedLogs == 0 {
-			t.CDP.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": "console"})
-		}
+		t.pinLogged()
 	}
 	s.options.Observe(Logged{s.Journal.Console.Add(time.UnixMilli(int64(epochMS)), entry, entry.Size())})
 }

@@ -123,6 +123,12 @@ func (a *attachment) connected() bool {
 // leaveConnection is not done if the connection ended from the other side.
 func (a *attachment) leaveConnection(ctx context.Context, workers []*cdp.Session) (left string, done bool, err error) {
 	process := a.conn.Root().Seal()
+	// Workers are out of reach by the time the inspector closes.
+	if len(workers) > 0 && a.ownsConsole(ctx) {
+		for _, worker := range workers {
+			discardConsole(worker.Seal())
+		}
+	}
 	loopTurned := silenceProcess(ctx, a.conn, workers, a.Global)
 	if err := a.conn.AwaitAnswers(ctx); err != nil || !a.connected() {
 		return "", false, err
@@ -138,6 +144,7 @@ func (a *attachment) leaveConnection(ctx context.Context, workers []*cdp.Session
 			exitJS.call(process, "undoAbandoned", GlobalPrefix)
 		}
 		if standing.Alone && standing.Opened {
+			discardConsole(process)
 			// No reply comes: the socket closes.
 			nodeJS.call(process, "closeInspector", !loopTurned)
 		}

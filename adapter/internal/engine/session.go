@@ -50,6 +50,8 @@ type Options struct {
 	// Observe gets every event, in order. It may run with the session locked,
 	// so it must neither block nor call the session.
 	Observe func(Event)
+	// ExpandsLogs, if set, reports whether a client can open the objects of console calls.
+	ExpandsLogs func() bool
 	// Prepare, if set, is called for each new target before any of its code
 	// runs. It may run on a connection's reader, and must not wait for a reply.
 	Prepare func(*Target)

@@ -76,6 +76,8 @@ type Target struct {
 	skipping     skipping
 	// pinnedLogs counts the console calls whose arguments V8 keeps alive for us.
 	pinnedLogs int
+	// freeingLogs is set while their release is due.
+	freeingLogs bool
 
 	// These belong to the connection's reader: see isRepeat.
 	awaitsNodesText bool

@@ -143,6 +143,7 @@ func (p *writeProbe) plan(ctx context.Context, source *engine.Source) (posts []e
 			if object, _ = top.GeneratedLater(ctx, p.object); object == "" {
 				break
 			}
+			object = place.GuardUnset(ctx, object)
 		}
 		attempt := fmt.Sprintf("%s.awaits(%d)&&%[1]s.useSignal(%[3]s)&&%[4]s", kitOf(s), id, values.Literal(signalSource), p.start(s, id, object, p.Deep))
 		posts = append(posts, engine.Post{
