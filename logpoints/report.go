@@ -24,6 +24,7 @@ type Report struct {
 // Value is what one expression gave.
 type Value struct {
 	// Type is CDP's subtype, else its type: "number", "null", "array".
+	// It is "unavailable" for a variable that is not set yet.
 	Type string
 	// Text is the value as it stands in a message: a string is bare.
 	Text string
@@ -79,7 +80,7 @@ func decodeValue(field json.RawMessage) (Value, error) {
 	if field[0] == '"' {
 		err := json.Unmarshal(field, &value.Error)
 		if strings.HasSuffix(value.Error, UnsetSuffix) {
-			value = Value{Type: undefined, Text: Unavailable, Preview: Unavailable, JSON: json.RawMessage(`{"$unset":"` + Unavailable + `"}`)}
+			value = Value{Type: "unavailable", Text: Unavailable, Preview: Unavailable, JSON: json.RawMessage(`{"$unset":"` + Unavailable + `"}`)}
 		}
 		return value, err
 	}

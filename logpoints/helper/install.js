@@ -1,5 +1,6 @@
 /* exported installHelper */
 /* global createShapes, createPreviews, createCaptures, createReports, createClocks */
+/// <reference path="clocks.js" />
 
 /**
  * What the helper offers to other code of ours, as its `kit`.
