@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"net"
 	"strings"
 	"testing"
 
+	"stepgate/adapter/internal/dapconn"
+	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/session"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 	"stepgate/dapclient"
@@ -52,7 +54,10 @@ type policyCase struct {
 
 func policyCases(t *testing.T) []policyCase {
 	var cases []policyCase
-	unlisted := maps.Clone(routes)
+	unlisted := map[string]dispatch.Route{}
+	for _, route := range allRoutes(nil, nil) {
+		unlisted[route.Name] = route
+	}
 	for mode, list := range leastModes {
 		for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ';' || r == '\n' }) {
 			name, arguments, _ := strings.Cut(strings.Replace(strings.TrimSpace(entry), "*", protocol.RequestPrefix, 1)+" {}", " ")
@@ -62,11 +67,11 @@ func policyCases(t *testing.T) []policyCase {
 	}
 	// The rest are held to their own declarations.
 	for name, declared := range unlisted {
-		if declared.effect == protocol.Undeclared {
+		if declared.Effect == protocol.Undeclared {
 			t.Errorf("%s declares no effect", name)
 		}
-		arguments, _, _ := declared.decode(nil)
-		effect := declared.effect
+		arguments, _, _ := declared.Decode(nil)
+		effect := declared.Effect
 		if escalating, ok := arguments.(protocol.Escalating); ok {
 			effect = max(effect, escalating.Effect())
 		}
@@ -75,23 +80,27 @@ func policyCases(t *testing.T) []policyCase {
 	return cases
 }
 
-// withoutHandlers keeps each request's declaration and decoding, and lets it do nothing.
-func withoutHandlers(t *testing.T) {
-	declared := maps.Clone(routes)
-	t.Cleanup(func() { routes = declared })
-	for name, original := range declared {
-		routes[name] = route{effect: original.effect, decode: func(raw json.RawMessage) (any, func(context.Context, *request) (any, error), error) {
-			arguments, _, err := original.decode(raw)
-			return arguments, func(context.Context, *request) (any, error) { return protocol.None{}, nil }, err
-		}}
+// withoutHandlers keeps each request's effect and decoding, and lets it need nothing and do nothing.
+func withoutHandlers(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
+	idle := func(context.Context, *dispatch.Request, protocol.None) (protocol.None, error) {
+		return protocol.None{}, nil
 	}
-	routes["undeclared"] = route{decode: routes["threads"].decode}
+	routes := []dispatch.Route{dispatch.Standard("undeclared", protocol.Undeclared, 0, idle)}
+	for _, original := range allRoutes(conn, client) {
+		route := dispatch.Standard(original.Name, original.Effect, 0, idle)
+		route.Decode = func(raw json.RawMessage) (any, dispatch.Run, error) {
+			arguments, _, err := original.Decode(raw)
+			return arguments, func(context.Context, *dispatch.Request) (any, error) { return protocol.None{}, nil }, err
+		}
+		routes = append(routes, route)
+	}
+	return routes
 }
 
 func TestEveryRequestAgainstEveryMode(t *testing.T) {
 	cases := append(policyCases(t), policyCase{"undeclared", "{}", policy.Admin + 1})
-	withoutHandlers(t)
 	hub := New(Options{})
+	hub.routes = withoutHandlers
 	defer hub.Close()
 	for _, c := range []struct {
 		grant policy.Grant

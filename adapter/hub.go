@@ -9,7 +9,6 @@ package adapter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -17,9 +16,15 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/apptools"
+	"stepgate/adapter/internal/dapconn"
+	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/editor"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/session"
+	"stepgate/adapter/internal/tools"
+	"stepgate/adapter/internal/tools/watch"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 )
@@ -46,25 +51,24 @@ type Terminal struct {
 	Stdout, Stderr io.Writer
 }
 
-// maxSessions bounds the sessions that are open at once, ended ones included.
-const maxSessions = 256
-
 // Hub owns debug sessions and serves DAP clients. It is safe for concurrent use.
 type Hub struct {
 	options  Options
-	sequence journal.Sequence
-	// changes is signalled when a session opens, pauses, shows a dialog, loses a target or ends.
-	changes signal
-	ctx     context.Context
-	cancel  context.CancelFunc
-	clients sync.WaitGroup
+	sessions *session.Registry
+	// routes lists the requests of a new client.
+	routes func(*dapconn.Conn, *session.Client) []dispatch.Route
+	ctx    context.Context
+	cancel context.CancelFunc
 	// served counts the connections that there have been.
 	served atomic.Int64
 
-	mu       sync.Mutex
-	sessions []*session
-	// opened counts the sessions that there have been of each kind.
-	opened map[protocol.Kind]int
+	// mu keeps a client from being added to clients once Close waits for them.
+	mu      sync.Mutex
+	clients sync.WaitGroup
+}
+
+func allRoutes(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
+	return slices.Concat(dispatch.Routes(), editor.Routes(conn, client), tools.Routes(), watch.Routes(), apptools.Routes())
 }
 
 // New returns a Hub without sessions.
@@ -74,7 +78,10 @@ func New(options Options) *Hub {
 	}
 	go launch.ClearStale()
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Hub{options: options, ctx: ctx, cancel: cancel, opened: map[protocol.Kind]int{}}
+	sessions := session.NewRegistry(ctx, session.Options{
+		Logger: options.Logger, AllowRemote: options.AllowRemote, LogpointBuffer: options.LogpointBuffer, Terminal: (*launch.Terminal)(options.Terminal),
+	})
+	return &Hub{options: options, sessions: sessions, routes: allRoutes, ctx: ctx, cancel: cancel}
 }
 
 // RunHelperProcess must be the first call in main. The adapter starts its own
@@ -106,7 +113,13 @@ func (h *Hub) Serve(ctx context.Context, conn io.ReadWriteCloser, grant policy.G
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.ctx, cancel)()
-	return newClient(h, conn, grant).serve(ctx)
+	connection := dapconn.New(conn, dapconn.Options{Number: h.served.Add(1), Transcript: h.options.Transcript, Elsewhere: h.options.Elsewhere})
+	client := h.sessions.NewClient(grant, func(notice protocol.Notice) { connection.Event(protocol.NoticeEvent.Wire(), notice) })
+	handler, err := dispatch.New(connection, client, h.routes(connection, client))
+	if err != nil {
+		return errors.Join(err, conn.Close())
+	}
+	return connection.Serve(ctx, handler)
 }
 
 // Close disconnects every client, ends what was launched and lets go of what
@@ -116,95 +129,9 @@ func (h *Hub) Close() {
 	h.cancel()
 	h.mu.Unlock()
 	h.clients.Wait()
-	var closing sync.WaitGroup
-	for _, s := range h.all() {
-		closing.Go(s.close)
-	}
-	closing.Wait()
+	h.sessions.CloseAll()
 }
 
 // Linger returns when ctx ends, or no program is running that an editor is in
 // or was told to leave running. Call it before Close, once the hub's first client has gone.
-func (h *Hub) Linger(ctx context.Context) {
-	_ = h.await(ctx, func() bool { return !slices.ContainsFunc(h.all(), (*session).outlastsOwner) })
-}
-
-func (h *Hub) all() []*session {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Clone(h.sessions)
-}
-
-// admits checks that a session could be listed. It needs Hub.mu.
-func (h *Hub) admits(s *session) error {
-	if len(h.sessions) >= maxSessions {
-		return protocol.Errorf(protocol.CodeLimitExceeded, "%d sessions are open, which is the limit; close some with close_session", maxSessions)
-	}
-	for _, other := range h.sessions {
-		if s.label != "" && other.label == s.label && other.workspace == s.workspace {
-			return protocol.Errorf(protocol.CodeDuplicateLabel, "the label %q is in use by %s; choose another, or close that session", s.label, other.id)
-		}
-	}
-	return nil
-}
-
-// list gives a session that has started its id. A start that fails uses none up.
-func (h *Hub) list(s *session) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if err := h.admits(s); err != nil {
-		return err
-	}
-	h.opened[s.Kind]++
-	s.id = fmt.Sprintf("%s_%d", s.Kind, h.opened[s.Kind])
-	h.sessions = append(h.sessions, s)
-	h.changes.notify()
-	return nil
-}
-
-func (h *Hub) unlist(s *session) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.sessions = slices.DeleteFunc(h.sessions, func(other *session) bool { return other == s })
-	h.changes.notify()
-}
-
-// await returns once done does. It asks again after each change of any session.
-func (h *Hub) await(ctx context.Context, done func() bool) error {
-	for {
-		changed := h.changes.next()
-		if done() {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// signal wakes any number of waiters. Its lock is a leaf, so anyone may notify.
-type signal struct {
-	mu      sync.Mutex
-	waiting chan struct{}
-}
-
-// next returns a channel that the next notify closes.
-func (s *signal) next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting == nil {
-		s.waiting = make(chan struct{})
-	}
-	return s.waiting
-}
-
-func (s *signal) notify() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting != nil {
-		close(s.waiting)
-		s.waiting = nil
-	}
-}
+func (h *Hub) Linger(ctx context.Context) { h.sessions.Linger(ctx) }

@@ -1,0 +1,54 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/chromedp/cdproto/runtime"
+
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/protocol"
+)
+
+// Follow is Add for one of the engine's targets. record is its Recorder, with the engine's form of a stack.
+func (ps *Pages) Follow(t *engine.Target, record func(protocol.NetworkEntry, engine.Trace) (update func(func(*protocol.NetworkEntry)))) {
+	ps.Add(Target{
+		Session: t.CDP, ID: t.ID(), ChromeID: t.RuntimeID, Type: t.Type,
+		Record: func(entry protocol.NetworkEntry, initiator *runtime.StackTrace) func(func(*protocol.NetworkEntry)) {
+			return record(entry, t.Trace(initiator))
+		},
+	})
+}
+
+// Of returns a target's page. A worker has none.
+func (ps *Pages) Of(t *engine.Target) (*Page, error) { return ps.Page(t.CDP) }
+
+const (
+	// urlTimeout bounds a question that the browser's own process answers, however busy the page is.
+	urlTimeout    = 2 * time.Second
+	urlRetryDelay = 5 * time.Millisecond
+	blankURLTries = 40
+)
+
+// CurrentURL asks the browser, since the event that reports a redirect may still be on its way. The
+// browser has no address between the commit of a document and hearing of it, so that is waited out.
+// If no answer comes in time, the last address that was reported stands.
+func CurrentURL(ctx context.Context, t *engine.Target) string {
+	ctx, cancel := context.WithTimeout(ctx, urlTimeout)
+	defer cancel()
+	for tries := 1; ; tries++ {
+		var reply struct{ TargetInfo struct{ URL string } }
+		err := t.CDP.Call(ctx, "Target.getTargetInfo", nil, &reply)
+		known, _ := t.Describe()
+		// A new, blank target may go without one for good.
+		if err != nil || reply.TargetInfo.URL != "" || known == "" && tries >= blankURLTries {
+			return cmp.Or(reply.TargetInfo.URL, known)
+		}
+		select {
+		case <-time.After(urlRetryDelay):
+		case <-ctx.Done():
+			return known
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/google/go-dap"
+
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/session"
+)
+
+type breakpointState struct {
+	ID       int    `json:"id"`
+	Verified bool   `json:"verified"`
+	Message  string `json:"message,omitempty"`
+	// Reason is "pending" or "failed" for one that is not verified.
+	Reason string `json:"reason,omitempty"`
+	at     engine.Position
+}
+
+type breakpointBody struct {
+	breakpointState
+	Source *dap.Source `json:"source,omitempty"`
+	*place
+}
+
+type breakpointChange struct {
+	Reason     string         `json:"reason"`
+	Breakpoint breakpointBody `json:"breakpoint"`
+}
+
+type breakpointsBody struct {
+	Breakpoints []breakpointBody `json:"breakpoints"`
+}
+
+// describeBreakpoint returns a breakpoint as it is now, and whether that is news to the client.
+func (e *editor) describeBreakpoint(s *session.Session, b *breakpoint) (body breakpointBody, changed bool) {
+	e.mu.Lock()
+	set, problem, wish := b.set, b.problem, b.wish
+	e.mu.Unlock()
+	state := breakpointState{ID: b.id, Reason: "pending", Message: "the program has not started yet", at: wish.At}
+	body.Source = b.source
+	if set == nil {
+		if refusal := cmp.Or(b.flaw(), problem); refusal != "" {
+			state.Reason, state.Message = "failed", refusal
+		}
+	} else {
+		status, _ := s.Inspect(set)
+		state.Message = cmp.Or(status.Message, status.Warning)
+		switch {
+		case status.Verified():
+			state.Verified, state.Reason, state.at = true, "", status.Places[0].Position
+			if wish.Function != "" {
+				body.Source = e.describeSource(s, status.Places[0].Source)
+			}
+		case status.Reason == engine.ReasonNotLoaded:
+			state.Message = cmp.Or(problem, state.Message)
+		default:
+			state.Reason = "failed"
+		}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if body.breakpointState = state; body.Source != nil {
+		body.place = new(e.dialect.place(state.at))
+	}
+	changed, b.reported = b.reported != state, state
+	return body, changed
+}
+
+// reportChange may run with the engine locked.
+func (e *editor) reportChange(s *session.Session, set *engine.Breakpoint) {
+	e.conn.LateEvent("breakpoint", func(context.Context) any {
+		e.mu.Lock()
+		b := e.wishes.byBreakpoint[set]
+		e.mu.Unlock()
+		if b == nil {
+			return nil
+		}
+		return e.changeOf(s, b)
+	})
+}
+
+// changeOf returns the body of a breakpoint event, or nil if there is nothing new to say.
+func (e *editor) changeOf(s *session.Session, b *breakpoint) any {
+	e.mu.Lock()
+	known := b.reported.ID != 0 && !b.removed
+	e.mu.Unlock()
+	if !known {
+		return nil
+	}
+	body, changed := e.describeBreakpoint(s, b)
+	if !changed {
+		return nil
+	}
+	return breakpointChange{"changed", body}
+}

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"os"
+	"strings"
+
+	"stepgate/adapter/internal/access"
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/protocol"
+)
+
+const (
+	defaultInspectorPort = 9229
+	defaultHost          = "127.0.0.1"
+)
+
+// LaunchNode launches a command in a session that is not listed yet, and holds it.
+func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*engine.LaunchedNode, error) {
+	if terminal := s.Registry.Options.Terminal; terminal != nil {
+		spec.Terminal, spec.MarkConsole = terminal, false
+	}
+	switch {
+	case spec.Terminal != nil || spec.RunInTerminal != nil:
+		s.Output = ConsoleOnly
+	case spec.MarkConsole:
+		s.Output = ConsoleAndRest
+	default:
+		s.Output = RawOnly
+	}
+	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true, HasStreams: true}
+	program, err := engine.LaunchNode(ctx, options, spec, entry)
+	if err == nil {
+		s.Session = program.Session
+	}
+	return program, err
+}
+
+// NodeSpec checks what a client asks to launch. It also returns the script's path, if one was named.
+func NodeSpec(grant access.Grant, args protocol.LaunchNodeArgs) (spec launch.NodeSpec, script string, err error) {
+	if (args.Script == "") == (args.Command == "") {
+		code := protocol.CodeMissingArg
+		if args.Script != "" {
+			code = protocol.CodeInvalidArg
+		}
+		return spec, "", protocol.Errorf(code, "give exactly one of script (a file for node) and command (a program, with args)")
+	}
+	spec = launch.NodeSpec{Executable: args.Command, Args: args.Args, InspectPort: args.InspectPort, Env: map[string]*string{}}
+	for name, value := range args.Env {
+		spec.Env[name] = &value
+	}
+	if spec.Dir, err = grant.WorkingDir(args.Cwd); err != nil {
+		return spec, "", err
+	}
+	if args.Script == "" {
+		return spec, "", grant.PermitProgram(spec.Dir, args.Command, args.Args)
+	}
+	script = access.Absolute(spec.Dir, args.Script)
+	if err := grant.PermitPath(script); err != nil {
+		return spec, "", err
+	}
+	if _, err := os.Stat(script); err != nil {
+		return spec, "", protocol.Errorf(protocol.CodeNotFound, "script %s does not exist. It is taken relative to cwd; build the project first if it is compiler output", script)
+	}
+	spec.Args = append([]string{script}, args.Args...)
+	return spec, script, nil
+}
+
+// findInspector returns the inspector that args name. That of a PID is found by attaching.
+func (s *Session) findInspector(ctx context.Context, grant access.Grant, args protocol.AttachNodeArgs) (endpoint launch.Endpoint, err error) {
+	switch {
+	case args.PID != 0:
+		err = grant.PermitProcess(args.PID)
+	case args.URL != "":
+		if endpoint, err = launch.ParseURL(args.URL, s.Registry.Options.AllowRemote); err == nil {
+			// The list has the program's name, where the inspector publishes one.
+			if listed, err := launch.FindNode(ctx, endpoint.Host, endpoint.Port, s.Registry.Options.AllowRemote); err == nil {
+				endpoint.Title, endpoint.TargetURL = listed.Title, listed.TargetURL
+			}
+		}
+	default:
+		endpoint, err = launch.FindNode(ctx, cmp.Or(args.Host, defaultHost), cmp.Or(args.Port, defaultInspectorPort), s.Registry.Options.AllowRemote)
+	}
+	return endpoint, err
+}
+
+// AttachNode attaches a session that is not listed yet. Its files' Root may be empty for the default.
+func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args protocol.AttachNodeArgs, options engine.Options) error {
+	var err error
+	if options.Files.Root, err = grant.WorkingDir(options.Files.Root); err != nil {
+		return err
+	}
+	endpoint, err := s.findInspector(ctx, grant, args)
+	if err != nil {
+		return err
+	}
+	options.Files.NoDisk = endpoint.Remote
+	s.Output = ConsoleOnly
+	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true}
+	s.Session, endpoint, err = engine.AttachNode(ctx, options, args.PID, endpoint)
+	s.inspectorURL = endpoint.URL
+	return err
+}
+
+func isPageSocket(address string) bool {
+	parsed, err := url.Parse(address)
+	return err != nil || strings.Contains(parsed.Path, "devtools")
+}

@@ -1,0 +1,32 @@
+// Package watch answers trace and profile, the tools that start or find programs,
+// set off a trigger, and report on what ran.
+package watch
+
+import (
+	"context"
+
+	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/session"
+	"stepgate/adapter/policy"
+	"stepgate/adapter/protocol"
+)
+
+var maskOutput = dispatch.MaskURLs.And("output", policy.RedactText)
+
+// watcher is what the traces and profiles of one client share.
+type watcher struct{ endAsked session.Signal }
+
+// Routes lists the requests of one client.
+func Routes() []dispatch.Route {
+	w := &watcher{}
+	return []dispatch.Route{
+		dispatch.Tool(protocol.Trace, w.trace, maskOutput, dispatch.Shorten),
+		dispatch.Tool(protocol.Profile, w.profile, maskOutput, dispatch.Shorten),
+		dispatch.Tool(protocol.EndTrace, w.end, dispatch.MaskURLs, dispatch.Shorten),
+	}
+}
+
+func (w *watcher) end(context.Context, *dispatch.Request, protocol.None) (protocol.None, error) {
+	w.endAsked.Notify()
+	return protocol.None{}, nil
+}

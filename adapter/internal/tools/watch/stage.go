@@ -1,0 +1,255 @@
+package watch
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/session"
+	"stepgate/adapter/protocol"
+	"stepgate/sourcemaps"
+)
+
+// stage holds the programs of a request that watches them for a while, and its trigger.
+//
+// The order is: openStage, arm whatever listens, start, ready, fire, close.
+// A program that the stage launched runs nothing before start.
+type stage struct {
+	r        *dispatch.Request
+	sessions []*session.Session
+	// own is set where the one session exists for this request alone. It is never listed.
+	own bool
+	// program is set for a command, and url for a page.
+	program *engine.LaunchedNode
+	url     string
+	trigger *protocol.Trigger
+	// endAsked is notified when the client wants its result now.
+	endAsked *session.Signal
+	// since is the hub's sequence number from before anything ran.
+	since int64
+
+	stopWatching context.CancelFunc
+	watching     sync.WaitGroup
+	resumed      atomic.Int64
+}
+
+// openStage checks a subject and its trigger, and opens or finds its sessions.
+func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject protocol.Subject, trigger *protocol.Trigger) (*stage, error) {
+	if count(subject.Command != "", subject.PID != 0, subject.URL != "", subject.Session != "") > 1 {
+		return nil, protocol.Errorf(protocol.CodeInvalidArg, "give at most one of command, pid, url and session. To watch a page and its server together, open a session for each and give none")
+	}
+	if subject.Command == "" && len(subject.Args)+len(subject.Env) > 0 {
+		return nil, protocol.Errorf(protocol.CodeMissingArg, "args and env need command, such as node")
+	}
+	if err := checkTrigger(r, trigger); err != nil {
+		return nil, err
+	}
+	st := &stage{r: r, url: subject.URL, trigger: trigger, endAsked: &w.endAsked, since: r.Registry.Sequence.Last(), stopWatching: func() {}}
+	var err error
+	if subject.Command != "" || subject.PID != 0 || subject.URL != "" {
+		err = st.openOwn(ctx, subject)
+	} else {
+		err = st.findOpen(ctx, subject.Session)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Session = st.sessions[0]
+	if err := st.checkAudience(); err != nil {
+		st.close()
+		return nil, err
+	}
+	return st, nil
+}
+
+func count(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+}
+
+func (st *stage) openOwn(ctx context.Context, subject protocol.Subject) error {
+	r := st.r
+	if subject.Cwd == "" && subject.PID != 0 {
+		subject.Cwd = launch.ProcessDir(subject.PID)
+	}
+	dir, err := r.Grant.WorkingDir(subject.Cwd)
+	if err != nil {
+		return err
+	}
+	s, err := r.NewSession("")
+	if err != nil {
+		return err
+	}
+	options := s.EngineOptions(sourcemaps.FinderOptions{Root: dir})
+	options.ContinueOnAttach = true
+	switch {
+	case subject.Command != "":
+		var spec launch.NodeSpec
+		if spec, _, err = session.NodeSpec(r.Grant, protocol.LaunchNodeArgs{Command: subject.Command, Args: subject.Args, Cwd: dir, Env: subject.Env}); err == nil {
+			st.program, err = s.LaunchNode(ctx, options, spec, nil)
+		}
+	case subject.PID != 0:
+		if open := sessionOfProcess(r, subject.PID); open != nil {
+			// Two debuggers in one process would each see the other's stops.
+			return st.findOpen(ctx, open.ID)
+		}
+		err = s.AttachNode(ctx, r.Grant, protocol.AttachNodeArgs{PID: subject.PID}, options)
+	default:
+		if err = r.Grant.PermitDestination(subject.URL); err == nil {
+			err = s.LaunchBrowser(ctx, options, launch.ChromeSpec{Headless: true})
+		}
+	}
+	if err == nil {
+		st.sessions, st.own = []*session.Session{s}, true
+	}
+	return err
+}
+
+// sessionOfProcess returns the open session that debugs a process, or nil.
+func sessionOfProcess(r *dispatch.Request, pid int) *session.Session {
+	for _, s := range r.Visible() {
+		if !s.Traits.HasPages && slices.ContainsFunc(s.Targets(), func(t *engine.Target) bool { return t.IsProcess(pid) }) {
+			return s
+		}
+	}
+	return nil
+}
+
+func (st *stage) findOpen(ctx context.Context, name string) error {
+	r := st.r
+	open := r.Visible()
+	if name != "" {
+		s, err := r.Choose(name, protocol.NeedsRunning)
+		if err != nil {
+			return err
+		}
+		open = []*session.Session{s}
+	}
+	if len(open) == 0 {
+		return protocol.Errorf(protocol.CodeNoSession, "%s has nothing to watch. Give command (with args), pid or url, or open a session first", r.Name)
+	}
+	var refusal error
+	for _, s := range open {
+		if end := s.Ended(); end != nil {
+			refusal = end.Err()
+		} else if err := s.Permit(ctx, r.Grant); err != nil {
+			refusal = err
+		} else {
+			r.Use(s, protocol.Act)
+			st.sessions = append(st.sessions, s)
+		}
+	}
+	if len(st.sessions) == 0 {
+		return refusal
+	}
+	return nil
+}
+
+// start lets the programs run, and keeps them running until the stage closes.
+func (st *stage) start(ctx context.Context) {
+	ctx, st.stopWatching = context.WithCancel(context.WithoutCancel(ctx))
+	st.watching.Go(func() {
+		_ = st.r.Registry.Await(ctx, func() bool {
+			st.resumeOwnPauses(ctx)
+			return false
+		})
+	})
+	if st.own {
+		st.sessions[0].Release()
+	}
+}
+
+// fresh reports whether the program was started for this request, and so has no users and may still be loading.
+func (st *stage) fresh() bool { return st.program != nil || st.url != "" }
+
+func (st *stage) engines() (sessions []*engine.Session) {
+	for _, s := range st.sessions {
+		sessions = append(sessions, s.Session)
+	}
+	return sessions
+}
+
+// resumeOwnPauses leaves alone any pause that another client may be looking at.
+func (st *stage) resumeOwnPauses(ctx context.Context) {
+	client := st.r.Client
+	for _, s := range st.sessions {
+		for _, t := range s.Targets() {
+			pause := t.Pause()
+			if pause == nil {
+				continue
+			}
+			onlyOurs := len(pause.Hits) > 0 && !slices.ContainsFunc(pause.Hits, func(b *engine.Breakpoint) bool { return b.Owner != client })
+			if (onlyOurs || !s.SharedBeyond(client)) && pause.Resume(ctx) == nil && pause.Cause != engine.CauseEntry {
+				st.resumed.Add(1)
+			}
+		}
+	}
+}
+
+// ready waits until a page has loaded, or a command listens on the port of an HTTP trigger.
+func (st *stage) ready(ctx context.Context) error {
+	switch {
+	case st.url != "":
+		return st.sessions[0].LoadFirstPage(ctx, st.url, st.r.Grant.PermitRedirect)
+	case st.program != nil && st.trigger != nil && st.trigger.HTTP != nil:
+		return st.awaitPort(ctx)
+	case st.program != nil && st.trigger != nil:
+		select {
+		case <-st.program.Started:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// ended returns how the last session ended once all have, and until then nil.
+func (st *stage) ended() (end *engine.End) {
+	for _, s := range st.sessions {
+		if end = s.Ended(); end == nil {
+			return nil
+		}
+	}
+	return end
+}
+
+// exitCode returns that of the first program that has exited, or nil.
+func (st *stage) exitCode() *int {
+	for _, s := range st.sessions {
+		if end := s.Ended(); end != nil && end.ExitCode != nil {
+			return end.ExitCode
+		}
+	}
+	return nil
+}
+
+// crash says how the first program that did not end by its own code ended, or is empty.
+func (st *stage) crash() string {
+	for _, s := range st.sessions {
+		if end := s.Ended(); end != nil && end.Abrupt {
+			return end.Reason
+		}
+	}
+	return ""
+}
+
+// close ends a session that the stage opened, and leaves the others running.
+func (st *stage) close() {
+	st.stopWatching()
+	st.watching.Wait()
+	if st.own {
+		st.sessions[0].Close()
+	}
+}
+
+// closeNoting closes the stage, and adds to an answer's note what could not be left as it was found.
+func (st *stage) closeNoting(note *string) {
+	st.close()
+	if left := st.sessions[0].LeftBehind(); st.own && left != "" {
+		*note = strings.TrimSuffix(left+"; "+*note, "; ")
+	}
+}

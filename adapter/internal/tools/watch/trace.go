@@ -1,0 +1,155 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"stepgate/adapter/internal/dapconn"
+	"stepgate/adapter/internal/describe"
+	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/probes"
+	"stepgate/adapter/protocol"
+	"stepgate/adapter/protocol/wire"
+)
+
+const (
+	defaultTraceTimeout = 10 * time.Second
+	defaultSettle       = 300 * time.Millisecond
+	// callPatience is how long a trace that could end waits for a call that it has seen start.
+	callPatience = time.Second
+	// cleanUpTimeout bounds the removal of probes from a program that has stopped answering.
+	cleanUpTimeout = 12 * time.Second
+
+	defaultTraceRows = 20
+	maxTraceRows     = 200
+	// traceBytes is what an answer aims to stay under, unless it asks for rows or has many probes.
+	traceBytes = 3400
+	// probeBytes is the least room for a probe, and probeFrameBytes what it needs besides its rows.
+	probeBytes      = 1100
+	probeFrameBytes = 300
+	// traceOutputBytes bounds the program's output in an answer. One without hits has more, since the reason may be there.
+	traceOutputBytes, lonelyOutputBytes = 600, 2000
+)
+
+func (w *watcher) trace(ctx context.Context, r *dispatch.Request, args protocol.TraceArgs) (result protocol.Traced, err error) {
+	if err := probes.Check(args.Probes); err != nil {
+		return result, err
+	}
+	progress := r.StartProgress("Tracing")
+	defer progress.End()
+	st, err := w.openStage(ctx, r, args.Subject, args.Trigger)
+	if err != nil {
+		return result, err
+	}
+	defer st.closeNoting(&result.Note)
+	options := probes.Options{
+		Owner: r.Client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own,
+		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
+	}
+	run, err := probes.Arm(ctx, args.Probes, options)
+	if err != nil {
+		return result, err
+	}
+	result.Ended, result.Trigger = st.perform(ctx, run, args, progress)
+	result.Stuck = st.stuck(ctx, run, result.Ended)
+
+	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	run.Stop(cleaning)
+	if ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	if s := st.sessions[0]; st.program != nil && s.Root() == nil && s.Undebugged() == "" {
+		return result, protocol.Errorf(protocol.CodeLaunchFailed, "the command started no Node process. Check it, or raise timeout_ms.%s", describe.LastOutput(s))
+	}
+	result.Crash, result.ExitCode, result.Note = st.crash(), st.exitCode(), st.note()
+	if result.Output = st.output(cleaning, traceOutputBytes); run.State().Hits == 0 {
+		result.Output = st.output(cleaning, lonelyOutputBytes)
+	}
+	budget := min(max(traceBytes, probeBytes*len(args.Probes)), st.answerBytes())
+	if args.MaxRows > defaultTraceRows {
+		budget = st.answerBytes()
+	}
+	frame, _ := wire.Encode(result)
+	result.Probes = run.Reports(cleaning, budget-len(frame)-probeFrameBytes*len(args.Probes))
+	probes.Squeeze(result.Probes, st.answerBytes()-len(frame))
+	return result, nil
+}
+
+// perform runs the programs and the trigger until the trace has a reason to end.
+func (st *stage) perform(ctx context.Context, run *probes.Run, args protocol.TraceArgs, progress *dapconn.Progress) (ended string, triggered *protocol.Triggered) {
+	starting, asked := st.fresh(), st.endAsked.Next()
+	if !starting {
+		run.Prepare(ctx)
+	}
+	timeout := dispatch.Milliseconds(args.TimeoutMS, defaultTraceTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	st.start(ctx)
+	fired := make(chan struct{})
+	go func() {
+		defer close(fired)
+		if err := st.ready(ctx); err != nil {
+			triggered = &protocol.Triggered{Error: st.failure(ctx, err)}
+			return
+		}
+		if starting && (st.trigger != nil || st.url != "") {
+			run.Prepare(ctx)
+		}
+		triggered = st.fire(ctx, timeout)
+	}()
+
+	settle := defaultSettle
+	if args.SettleMS != nil {
+		settle = dispatch.Milliseconds(*args.SettleMS, 0)
+	}
+	var firedAt time.Time
+	ended = protocol.EndedTimeout
+	_ = pollUntil(ctx, func() bool {
+		state, now := run.State(), time.Now()
+		progress.Update(fmt.Sprintf("%d hits", state.Hits))
+		if firedAt.IsZero() && isClosed(fired) {
+			firedAt = now
+		}
+		quiet, patience := now.Sub(slices.MaxFunc([]time.Time{firedAt, state.Active}, time.Time.Compare)), time.Duration(0)
+		if state.Busy {
+			patience = callPatience
+		}
+		switch {
+		case state.Full && (quiet >= patience && !firedAt.IsZero() || now.Sub(state.Active) >= callPatience || st.ended() != nil):
+			ended = protocol.EndedMaxHits
+		case st.ended() != nil:
+			ended = protocol.EndedExit
+		case isClosed(asked):
+			ended = protocol.EndedAsked
+		case firedAt.IsZero():
+		case (st.trigger != nil || st.url != "") && quiet >= max(settle, patience):
+			ended = protocol.EndedSettled
+		case state.Deaf && !starting && st.trigger == nil:
+			ended = protocol.EndedProbesOff
+		}
+		return ended != protocol.EndedTimeout
+	})
+	if ended == protocol.EndedExit {
+		// The trigger is about to fail by itself, with a better reason than ours.
+		select {
+		case <-fired:
+		case <-time.After(callPatience):
+		}
+	}
+	cancel()
+	<-fired
+	return ended, triggered
+}
+
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,136 @@
+package watch
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/errcode"
+	"stepgate/adapter/internal/handles"
+	"stepgate/adapter/internal/invoke"
+	"stepgate/adapter/internal/probes"
+	"stepgate/adapter/internal/session"
+	"stepgate/adapter/internal/values"
+	"stepgate/adapter/protocol"
+)
+
+// busyMark is what an evaluation gives that found the program in the middle of its own code.
+const busyMark = engine.GlobalPrefix + "Busy"
+
+//go:embed trigger_busy.js
+var busySource string
+
+// evaluate does without the realm's evaluation, under which V8 would not stop at a throw.
+func (st *stage) evaluate(ctx context.Context, limit time.Duration, result *protocol.Triggered) (err error) {
+	st.resumeOwnPauses(ctx)
+	if t, err := st.audience().Target(""); err == nil && st.program != nil {
+		// The modules that load at the start are whole by then.
+		_, _ = evaluateWhenIdle(ctx, st.audience(), t, values.Task{})
+	}
+	var missing string
+	st.onceThere(ctx, func() bool {
+		if missing != "" {
+			// Only the name is tried until it is there, since the trigger may have done something before it failed.
+			var tried protocol.Triggered
+			if st.evaluateOnce(ctx, "void "+missing, limit, &tried) != nil || tried.Error != "" {
+				return true
+			}
+		}
+		err = st.evaluateOnce(ctx, st.trigger.Evaluate, limit, result)
+		found := missing
+		missing = missingName(result.Error)
+		return errcode.Of(err) == protocol.CodeNoSource || missing != found && missing != "" && strings.Contains(st.trigger.Evaluate, missing)
+	})
+	return err
+}
+
+// missingNamePattern has "discarded" too: a module that is still loading has no function yet that would lead to its variables.
+var missingNamePattern = regexp.MustCompile(`V8 has discarded ([\pL\pN_$]+)|([\pL\pN_$]+) is not defined$`)
+
+// missingName returns the variable whose absence a failure reports, or "".
+func missingName(failure string) string {
+	match := missingNamePattern.FindStringSubmatch(failure)
+	if match == nil {
+		return ""
+	}
+	return match[1] + match[2]
+}
+
+func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Duration, result *protocol.Triggered) error {
+	s := st.audience()
+	if err := s.Permit(ctx, st.r.Grant); err != nil {
+		return err
+	}
+	t, err := s.Target("")
+	task := values.Task{Console: true}
+	if st.trigger.File != "" {
+		var module probes.Module
+		if s, module, err = st.triggerModule(ctx); err != nil {
+			return err
+		}
+		var release func()
+		if code, release, err = module.Enclose(ctx, code); err != nil {
+			return err
+		}
+		defer release()
+		t, task.ContextID = module.Target(), module.ContextID()
+	} else {
+		task.TopLevelAwait = strings.Contains(code, "await")
+	}
+	if err != nil {
+		return err
+	}
+	if code, err = t.Realm.BoundLoops(ctx, task.ContextID, code, limit); err != nil {
+		return err
+	}
+	// V8 counts the time of another client's pause too, and would cut the code short on resuming.
+	if !slices.ContainsFunc(st.sessions, func(s *session.Session) bool { return s.SharedBeyond(st.r.Client) }) {
+		task.Timeout = limit
+	}
+	defer t.Realm.ReleaseTasks()
+	task.Code = code
+	reply, err := evaluateWhenIdle(ctx, s, t, task)
+	if errors.Is(err, values.ErrTimeout) {
+		return protocol.Errorf(protocol.CodeTimeout, "it still ran after %v, and was stopped. Raise timeout_ms", limit)
+	} else if err != nil {
+		return err
+	}
+	if *result = (protocol.Triggered{}); reply.Threw {
+		thrown, err := t.Realm.DescribeThrown(ctx, handles.CurrentPlace(t), reply.Value)
+		result.Error = "it threw " + values.Truncate(thrown.Message, maxTriggerTextChars)
+		return err
+	}
+	value, err := t.Realm.Describe(ctx, handles.CurrentPlace(t), reply.Value)
+	result.Value = value.Preview
+	return err
+}
+
+func (st *stage) triggerModule(ctx context.Context) (s *session.Session, module probes.Module, err error) {
+	for _, s = range st.sessions {
+		if module, err = invoke.LoadedModule(ctx, st.as(s), st.trigger.File); err == nil {
+			break
+		}
+	}
+	return s, module, err
+}
+
+// evaluateWhenIdle runs code between two of the program's tasks. Node serves a call wherever
+// it can interrupt the program, and V8 crashes at a halt above a function that it was just entering.
+func evaluateWhenIdle(ctx context.Context, s *session.Session, t *engine.Target, task values.Task) (reply values.TaskResult, err error) {
+	if s.Traits.InterruptsToEvaluate && t.Pause() == nil {
+		task.Code = fmt.Sprintf("if((()=>{%s\nreturn isBusy})()())%q;else{%s\n}", busySource, busyMark, task.Code)
+	}
+	if pollUntil(ctx, func() bool {
+		reply, err = t.Realm.RunTask(ctx, task)
+		return err != nil || !reply.Is(busyMark)
+	}) != nil {
+		err = protocol.Errorf(protocol.CodeTimeout, "the program was never idle, so nothing was evaluated. Use an http trigger, or none")
+	}
+	return reply, err
+}
