@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -65,8 +64,8 @@ func (f *exceptionsFlag) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
-// tracer returns what runs the trace that the flags ask for.
-func (c *traceCommand) tracer(target trace.Target) (func(context.Context, io.ReadWriteCloser) (int, error), error) {
+// plan returns the trace that the flags ask for.
+func (c *traceCommand) plan(target trace.Target) (*trace.Trace, error) {
 	trigger, err := c.Trigger.trigger()
 	if err != nil {
 		return nil, err
@@ -79,15 +78,7 @@ func (c *traceCommand) tracer(target trace.Target) (func(context.Context, io.Rea
 	case c.Deep && len(c.Writes) == 0:
 		return nil, errors.New("--deep needs --writes EXPR")
 	}
-	if trigger == nil && c.Exceptions == "" && len(c.Writes) == 0 && !trace.NeedsTable(c.Places) {
-		points, err := trace.ParsePoints(c.Places)
-		if len(c.Places) == 0 {
-			err = errors.New("say what to trace: FILE:LINE TEMPLATE, FILE#function, --exceptions or --writes EXPR")
-		}
-		options := trace.Options{Target: target, Points: points, When: c.When, MaxHits: int(c.MaxHits), For: c.For, JSON: c.JSON, Interrupt: interrupted, Stdout: os.Stdout, Stderr: os.Stderr}
-		return func(ctx context.Context, conn io.ReadWriteCloser) (int, error) { return trace.Run(ctx, conn, options) }, err
-	}
-	probes, err := trace.ParseProbes(c.Places, c.When, c.Lines)
+	var probes []protocol.Probe
 	if c.Exceptions != "" {
 		probes = append(probes, protocol.Probe{Exceptions: string(c.Exceptions)})
 	}
@@ -97,11 +88,14 @@ func (c *traceCommand) tracer(target trace.Target) (func(context.Context, io.Rea
 	if trigger != nil && trigger.Evaluate != "" {
 		trigger.File = c.File
 	}
-	return trace.Survey{Target: target, Probes: probes, Trigger: trigger, MaxHits: int(c.MaxHits), MaxRows: int(c.MaxRows), For: c.For, JSON: c.JSON, Stdout: os.Stdout, Stderr: os.Stderr}.Run, err
+	return trace.New(trace.Options{
+		Target: target, Places: c.Places, When: c.When, Lines: c.Lines, Others: probes, Trigger: trigger,
+		MaxHits: int(c.MaxHits), MaxRows: int(c.MaxRows), For: c.For, JSON: c.JSON, Interrupt: interrupted, Stdout: os.Stdout, Stderr: os.Stderr,
+	})
 }
 
 func (c *traceCommand) Run(ctx context.Context, a *app) error {
-	run, err := c.tracer(trace.Target{Command: a.program, PID: int(c.PID), Attach: c.Attach, URL: c.URL, Headless: c.Headless})
+	planned, err := c.plan(trace.Target{Command: a.program, PID: int(c.PID), Attach: c.Attach, URL: c.URL, Headless: c.Headless})
 	if err != nil {
 		return err
 	}
@@ -113,7 +107,7 @@ func (c *traceCommand) Run(ctx context.Context, a *app) error {
 	defer hub.Close()
 	grant := a.grant("")
 	defer a.share(ctx, hub, grant)()
-	code, err := run(ctx, a.connect(hub, grant))
+	code, err := planned.Run(ctx, a.connect(hub, grant))
 	switch {
 	case err != nil:
 		return err

@@ -25,7 +25,7 @@ type binding struct {
 
 // bindings follows whether each point has ever bound. It is safe for concurrent use.
 type bindings struct {
-	points []Point
+	points []point
 
 	mu sync.Mutex
 	// set holds the answer to each point's request. The events that follow it
@@ -34,22 +34,22 @@ type bindings struct {
 	changed map[int]binding
 }
 
-func newBindings(points []Point) *bindings {
+func newBindings(points []point) *bindings {
 	return &bindings{points: points, set: make([]binding, len(points)), changed: map[int]binding{}}
 }
 
 // arm sets a logpoint at each point, with one request for each file.
 func (b *bindings) arm(ctx context.Context, client *dapclient.Client, condition string) error {
 	bySource := map[string][]int{}
-	for i, point := range b.points {
-		bySource[point.source()] = append(bySource[point.source()], i)
+	for i, p := range b.points {
+		bySource[p.source()] = append(bySource[p.source()], i)
 	}
 	for source, indexes := range bySource {
 		arguments := dap.SetBreakpointsArguments{Source: dap.Source{Path: source}}
 		for _, i := range indexes {
-			point := b.points[i]
+			p := b.points[i]
 			arguments.Breakpoints = append(arguments.Breakpoints,
-				dap.SourceBreakpoint{Line: point.Line, Column: point.Column, Condition: condition, LogMessage: point.Template})
+				dap.SourceBreakpoint{Line: p.line, Column: p.column, Condition: condition, LogMessage: *p.template})
 		}
 		var body struct {
 			Breakpoints []binding `json:"breakpoints"`

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/go-dap"
 
 	"stepgate/adapter/protocol"
 	"stepgate/cmd/stepgate/internal/table"
@@ -29,77 +24,48 @@ const (
 	endRetry = 100 * time.Millisecond
 )
 
-// Survey is a trace whose hits are reported together at its end, as tables.
-type Survey struct {
-	Target  Target
-	Probes  []protocol.Probe
-	Trigger *protocol.Trigger
-	// MaxHits and For end the trace, unless they are 0.
-	MaxHits, MaxRows int
-	For              time.Duration
-	JSON             bool
-	Stdout, Stderr   *os.File
+// survey is the view that reports the hits together at the end, as tables.
+type survey struct {
+	*Trace
+	probes []protocol.Probe
 }
 
-// NamesFunction reports whether a word of the command line is FILE#function.
-func NamesFunction(word string) bool {
-	return strings.Contains(word, "#") && !strings.ContainsAny(word, "{ ") && !place.MatchString(word)
-}
-
-// NeedsTable reports whether the words have a function, or a line without a template, whose variables become columns.
-func NeedsTable(words []string) bool {
-	for i := 0; i < len(words); i += 2 {
-		if NamesFunction(words[i]) || place.MatchString(words[i]) && (i+1 == len(words) || place.MatchString(words[i+1]) || NamesFunction(words[i+1])) {
-			return true
-		}
-	}
-	return false
-}
-
-// ParseProbes reads FILE#function, and FILE:LINE with or without a template, whose expressions become columns.
-func ParseProbes(words []string, when string, lines bool) (probes []protocol.Probe, err error) {
-	for ; len(words) > 0; words = words[1:] {
-		if file, function, _ := strings.Cut(words[0], "#"); NamesFunction(words[0]) {
-			probes = append(probes, protocol.Probe{File: file, Function: function, When: when, Lines: lines})
-			continue
-		}
-		point, err := parsePlace(words[0])
-		if err != nil {
-			return nil, err
-		}
-		probe := protocol.Probe{File: point.File, Line: point.Line, When: when}
-		if len(words) > 1 && strings.Contains(words[1], "{") {
-			template, err := logpoints.Parse(words[1])
+// newSurvey makes a column of each expression in a template.
+func newSurvey(t *Trace, points []point) (*survey, error) {
+	var probes []protocol.Probe
+	for _, p := range points {
+		probe := protocol.Probe{File: p.file, Line: p.line, Function: p.function, When: t.options.When, Lines: t.options.Lines && p.line == 0}
+		if p.template != nil {
+			if !strings.Contains(*p.template, "{") {
+				return nil, errNoPlace(*p.template)
+			}
+			template, err := logpoints.Parse(*p.template)
 			if err != nil {
 				return nil, err
 			}
-			probe.Values, words = template.Expressions(), words[1:]
+			probe.Values = template.Expressions()
 		}
 		probes = append(probes, probe)
 	}
-	return probes, nil
+	return &survey{t, append(probes, t.options.Others...)}, nil
 }
 
-// Run traces until the program exits, a limit is reached or ctx ends, prints
-// what was seen and closes conn. It returns the exit code for stepgate.
-func (s Survey) Run(ctx context.Context, conn io.ReadWriteCloser) (int, error) {
-	client := dapclient.New(conn, dapclient.Options{})
-	defer client.Close()
-	traced, err := s.trace(ctx, client)
-	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
-		return 0, errors.New(refusal.Message)
-	} else if err != nil {
+func (*survey) handle(dapclient.Event) {}
+
+func (s *survey) show(ctx context.Context) (int, error) {
+	traced, err := s.request(ctx)
+	if err != nil {
 		return 0, err
 	}
-	if s.JSON {
-		encoder := json.NewEncoder(s.Stdout)
+	if s.options.JSON {
+		encoder := json.NewEncoder(s.options.Stdout)
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(traced)
 	} else {
-		printTraced(table.New(s.Stdout), s.Probes, traced)
+		printTraced(table.New(s.options.Stdout), s.probes, traced)
 	}
 	switch {
-	case len(s.Target.Command) > 0:
+	case s.launched():
 		return *cmp.Or(traced.ExitCode, new(0)), err
 	case traced.Trigger != nil && traced.Trigger.Error != "" && !slices.ContainsFunc(traced.Probes, func(report protocol.ProbeReport) bool { return report.Hits > 0 }),
 		!slices.ContainsFunc(traced.Probes, func(report protocol.ProbeReport) bool { return report.Verified }):
@@ -108,23 +74,23 @@ func (s Survey) Run(ctx context.Context, conn io.ReadWriteCloser) (int, error) {
 	return 0, err
 }
 
-func (s Survey) trace(ctx context.Context, client *dapclient.Client) (protocol.Traced, error) {
-	args := protocol.TraceArgs{Probes: s.Probes, Trigger: s.Trigger, MaxHits: s.MaxHits, MaxRows: s.MaxRows, TimeoutMS: int(cmp.Or(s.For, untilStopped).Milliseconds())}
-	if s.For == 0 && s.Trigger != nil && s.Trigger.Evaluate != "" {
+func (s *survey) request(ctx context.Context) (protocol.Traced, error) {
+	args := protocol.TraceArgs{Probes: s.probes, Trigger: s.options.Trigger, MaxHits: s.options.MaxHits, MaxRows: s.options.MaxRows, TimeoutMS: int(cmp.Or(s.options.For, untilStopped).Milliseconds())}
+	if s.options.For == 0 && s.options.Trigger != nil && s.options.Trigger.Evaluate != "" {
 		args.TimeoutMS = int(evaluationLimit.Milliseconds())
 	}
-	if s.Trigger == nil {
+	if s.options.Trigger == nil {
 		// A page that has loaded is still the user's to click in.
 		args.SettleMS = new(args.TimeoutMS)
 	}
 	var err error
-	if args.Subject, err = s.Target.subject(ctx, client); err != nil {
+	if args.Subject, err = s.subject(ctx); err != nil {
 		return protocol.Traced{}, err
 	}
-	if len(s.Target.Command) == 0 && s.Trigger == nil {
-		fmt.Fprintln(s.Stderr, "stepgate: the tables follow when the trace ends; Ctrl-C ends it")
+	if !s.launched() && s.options.Trigger == nil {
+		fmt.Fprintln(s.options.Stderr, "stepgate: the tables follow when the trace ends; Ctrl-C ends it")
 	}
-	return CallUntil(ctx, client, protocol.Trace, args)
+	return CallUntil(ctx, s.client, protocol.Trace, args)
 }
 
 // CallUntil sends a trace or a profile, and has it end and report when ctx does. Cancelling it would lose what it has seen.
@@ -141,11 +107,9 @@ func CallUntil[In, Out any](ctx context.Context, client *dapclient.Client, comma
 }
 
 // subject names the target to a trace request. What that cannot open by itself is opened as an editor would.
-func (t Target) subject(ctx context.Context, client *dapclient.Client) (protocol.Subject, error) {
-	request, config, err := t.request()
-	if err == nil {
-		_, err = client.Initialize(ctx, dap.InitializeRequestArguments{ClientID: "stepgate-trace", AdapterID: "stepgate"})
-	}
+func (s *survey) subject(ctx context.Context) (protocol.Subject, error) {
+	t := s.options.Target
+	request, config, err := s.initialize(ctx)
 	switch {
 	case err != nil:
 		return protocol.Subject{}, err
@@ -156,5 +120,5 @@ func (t Target) subject(ctx context.Context, client *dapclient.Client) (protocol
 	case t.Attach == "" && len(config.RuntimeArgs) > 0:
 		return protocol.Subject{URL: t.URL}, nil
 	}
-	return protocol.Subject{}, client.Start(ctx, request, config, func(context.Context) error { return nil })
+	return protocol.Subject{}, s.client.Start(ctx, request, config, func(context.Context) error { return nil })
 }
