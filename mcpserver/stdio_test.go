@@ -3,6 +3,7 @@ package mcpserver_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -38,5 +39,21 @@ func TestBatchesAreForTheVersionsThatHaveThem(t *testing.T) {
 	}
 	if got := lastLines("2025-06-18", batch); len(got) != 1 || !strings.Contains(got[0], "batches belong to") {
 		t.Errorf("a later version got %q, want a refusal", got)
+	}
+}
+
+// The SDK finds DropResponse through an interface in an internal package, so the
+// compiler would not notice if an upgrade renamed it or stopped calling it.
+func TestTheSDKTellsStdioToDropACancelledCallsResponse(t *testing.T) {
+	h := serve(t, mcpserver.Options{})
+	h.call("wait_for_pause", "{}")
+	h.asked()
+	h.send(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, h.lastID))
+	if got := h.asked(); got.Command != "cancel" {
+		t.Fatalf("the adapter got %s, so the call was not cancelled", got.Command)
+	}
+	// The server waits for its open calls when its input ends, so a response would be among these.
+	if rest := h.finish(); len(rest) > 0 {
+		t.Errorf("the cancelled call was answered with %q. Does the SDK still call lineConn.DropResponse?", rest)
 	}
 }
