@@ -68,9 +68,7 @@ func (e *editor) relay(s *session.Session, event session.Event) {
 			e.conn.Event("invalidated", dap.InvalidatedEventBody{Areas: []dap.InvalidatedAreas{"variables"}, ThreadId: event.Target.Thread})
 		}
 	case engine.Ended:
-		if why := s.Undebugged(); why != "" {
-			e.conn.Say("console", "stepgate: "+why)
-		}
+		e.conn.LateEvent("output", func(context.Context) any { return describeUndebugged(s) })
 		if event.ExitCode != nil {
 			e.conn.Event("exited", dap.ExitedEventBody{ExitCode: *event.ExitCode})
 		} else {
@@ -78,6 +76,15 @@ func (e *editor) relay(s *session.Session, event session.Event) {
 		}
 		e.conn.Event("terminated", terminated{Restart: reattaches})
 	}
+}
+
+// describeUndebugged returns nil unless a launched process could not be attached to. A program can end before
+// its launch has given the session its engine, but no event is written until that launch has been answered.
+func describeUndebugged(s *session.Session) any {
+	if s.Session == nil || s.Undebugged() == "" {
+		return nil
+	}
+	return output{Category: "console", Output: "stepgate: " + s.Undebugged() + "\n"}
 }
 
 // terminated can ask the client to start the session again.
