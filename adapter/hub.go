@@ -20,8 +20,8 @@ import (
 	"stepgate/adapter/internal/dapconn"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/editor"
-	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/tools"
 	"stepgate/adapter/internal/tools/watch"
@@ -89,7 +89,7 @@ func New(options Options) *Hub {
 // from attached ones, if this process is killed. In that watchdog the call never returns.
 func RunHelperProcess() {
 	launch.RunHelperProcess()
-	engine.RunDetachWatchdog()
+	node.RunDetachWatchdog()
 }
 
 // FindBrowser returns the browser that a launch would start, given a path or none.

@@ -9,7 +9,7 @@ import (
 	"stepgate/logpoints/internal/tokens"
 )
 
-// Part is one wish at a place. V8 allows one breakpoint there, so wishes share its condition.
+// Part is what one breakpoint or logpoint wants at a place. V8 allows one breakpoint there, so parts share its condition.
 type Part struct {
 	// ID comes back in each [Report].
 	ID int

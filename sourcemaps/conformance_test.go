@@ -22,7 +22,11 @@ type specAction struct {
 func TestECMA426(t *testing.T) {
 	dir := os.Getenv("SOURCE_MAP_TESTS")
 	if dir == "" {
-		t.Skip("set SOURCE_MAP_TESTS to a clone of github.com/tc39/source-map-tests")
+		lacking := t.Skip
+		if os.Getenv("CI") == "true" {
+			lacking = t.Fatal
+		}
+		lacking("set SOURCE_MAP_TESTS to a clone of github.com/tc39/source-map-tests")
 	}
 	var suite struct {
 		Tests []struct {

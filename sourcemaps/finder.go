@@ -75,7 +75,7 @@ func (f *Finder) Find(resolved string, content func() (string, bool)) (path stri
 			}
 		}
 	}
-	text := newWitness(content)
+	text := newRunningContent(content)
 	for _, name := range names {
 		if file, ok := f.match(newQuery(name, text)); ok {
 			return file, true

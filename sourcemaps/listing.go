@@ -155,7 +155,7 @@ func (l *listing) withDigest(base string, digest uint64) []string {
 		byContent := map[uint64][]string{}
 		for _, file := range l.endingIn(base) {
 			if data, ok := readSmallFile(file); ok {
-				key := digestOf(essence(string(data)))
+				key := digestOf(normalised(string(data)))
 				byContent[key] = append(byContent[key], file)
 			}
 		}

@@ -23,10 +23,10 @@ type query struct {
 	// shortest is the least number of segments that a file must share. A
 	// dependency's index.js is never the project's, whatever is in it.
 	shortest int
-	text     witness
+	text     runningContent
 }
 
-func newQuery(name string, text witness) query {
+func newQuery(name string, text runningContent) query {
 	name = slashed(name)
 	q := query{shortest: 1, text: text}
 	switch scheme := schemeOf(name); {
@@ -174,7 +174,7 @@ func endingIn(files []string, suffix string) []string {
 }
 
 // mostAlike returns the file that is most like the content, or "" for a tie.
-func mostAlike(files []string, text witness) (best string, most likeness) {
+func mostAlike(files []string, text runningContent) (best string, most likeness) {
 	for i, file := range files {
 		if likeness := text.compare(file); i == 0 || likeness > most {
 			best, most = file, likeness

@@ -118,10 +118,10 @@ func (t *Text) position(starts lineStarts, offset int) Position {
 
 // SameText reports whether two texts differ at most in a byte-order mark, the
 // style of their line endings, and trailing space or sourceMappingURL comments.
-func SameText(a, b string) bool { return a == b || essence(a) == essence(b) }
+func SameText(a, b string) bool { return a == b || normalised(a) == normalised(b) }
 
-// essence is what SameText compares.
-func essence(text string) string {
+// normalised is what SameText compares.
+func normalised(text string) string {
 	text = strings.TrimPrefix(text, byteOrderMark)
 	for {
 		text = strings.TrimRight(text, " \t\r\n")

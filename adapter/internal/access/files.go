@@ -15,7 +15,7 @@ import (
 // maxReadFileBytes bounds a file that a client has us read. A browser's storage is far smaller.
 const maxReadFileBytes = 64 << 20
 
-// Folder is where a relative path starts, and how a path is shown. A session is one.
+// Folder is where a relative path starts, and how a path is shown. A session's project is one.
 type Folder interface {
 	Dir() string
 	Display(file string) string

@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"stepgate/adapter/internal/confine"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/protocol"
 )
 

@@ -11,6 +11,7 @@ import (
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/errcode"
+	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/invoke"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/session"
@@ -22,7 +23,7 @@ import (
 // maxAppValueBytes bounds an evaluation's JSON, which has no way to be paged.
 const maxAppValueBytes = 100_000
 
-func hasDocument(page engine.PageInfo) bool {
+func hasDocument(page chrome.PageInfo) bool {
 	return slices.Contains([]string{"page", "webview", "app", "iframe"}, page.Type)
 }
 
@@ -32,7 +33,7 @@ func listAppTargets(ctx context.Context, r *dispatch.Request, app protocol.App) 
 	if err != nil {
 		return list, err
 	}
-	pages, err := engine.ListPages(ctx, endpoint)
+	pages, err := chrome.ListPages(ctx, endpoint)
 	for _, page := range pages {
 		if hasDocument(page) {
 			list.Items = append(list.Items, protocol.AppTarget{
@@ -64,7 +65,7 @@ func openAppTarget(ctx context.Context, r *dispatch.Request, args protocol.AppOp
 	s.Attachment = j
 	options := s.EngineOptions(sourcemaps.FinderOptions{})
 	options.NoDebugger, options.Prepare = true, j.follow
-	err = s.AttachBrowser(ctx, args.Host, args.Port, options, func(page engine.PageInfo) bool {
+	err = s.AttachBrowser(ctx, args.Host, args.Port, options, func(page chrome.PageInfo) bool {
 		return page.TargetID == args.TargetID && hasDocument(page)
 	})
 	if errcode.Of(err) == protocol.CodeNotFound {

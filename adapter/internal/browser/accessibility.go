@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol/locator"
 )
 

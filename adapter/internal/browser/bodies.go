@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 )
 
@@ -67,9 +68,9 @@ func (ps *Pages) fetchBody(ctx context.Context, r request, method string, args p
 	} else {
 		err = reply.Wait(ctx, &result)
 	}
-	var refused *cdp.Error
+	var refused *backend.Refusal
 	switch {
-	case errors.Is(err, cdp.ErrClosed):
+	case errors.Is(err, backend.ErrClosed):
 		return noBody(args, "the body went with the page or worker that made the request"), nil
 	case errors.As(err, &refused):
 		return noBody(args, "the browser does not have the body, which it drops when the page navigates: "+refused.Message), nil

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 )
@@ -100,7 +101,7 @@ func (p *Page) setCookie(ctx context.Context, c protocol.NewCookie, partition *p
 		protocol.NewCookie
 		PartitionKey *partitionKey `json:"partitionKey,omitempty"`
 	}{c, partition}, &reply)
-	if refused := new(cdp.Error); errors.As(err, &refused) {
+	if refused := new(backend.Refusal); errors.As(err, &refused) {
 		return false, nil
 	}
 	return reply.Success && err == nil, err

@@ -3,7 +3,7 @@ package browser
 import (
 	"context"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )

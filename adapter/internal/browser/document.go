@@ -11,7 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 )
 
@@ -26,7 +27,7 @@ var pageScript = sync.OnceValue(func() string {
 		source, _ := scriptFiles.ReadFile(name)
 		all.Write(source)
 	}
-	return all.String() + cdp.OwnScript
+	return all.String() + backend.OwnScript
 })
 
 // frame is CDP's Page.Frame.
@@ -156,7 +157,7 @@ func (d *document) invoke(ctx context.Context, function string, byValue, deed bo
 	}
 	err := d.page.answer(ctx, d.page.Session().Send("Runtime.callFunctionOn", cdp.Params{
 		// V8 wraps the declaration in parentheses, which must not land in the comment.
-		"functionDeclaration": function + cdp.OwnScript + "\n",
+		"functionDeclaration": function + backend.OwnScript + "\n",
 		"executionContextId":  d.contextID, "objectGroup": d.group, "arguments": arguments,
 		"returnByValue": byValue, "silent": !deed, "userGesture": deed,
 	}), &reply, deed)
@@ -236,7 +237,7 @@ func thrown(description string) error {
 }
 
 func isStale(err error) bool {
-	var refused *cdp.Error
+	var refused *backend.Refusal
 	if !errors.As(err, &refused) {
 		return errors.Is(err, errStale)
 	}

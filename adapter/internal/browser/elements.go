@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 	"stepgate/adapter/protocol/locator"

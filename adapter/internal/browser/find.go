@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 	"stepgate/adapter/protocol/locator"
 )

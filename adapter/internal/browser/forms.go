@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 )
 

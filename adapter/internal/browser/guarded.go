@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 )
 

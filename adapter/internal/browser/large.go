@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol/locator"
 )
 

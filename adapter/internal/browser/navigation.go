@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
@@ -53,7 +54,7 @@ func (p *Page) followNavigation(ctx context.Context, reply *cdp.Reply, url, wait
 		IsDownload          bool
 	}
 	err := reply.Wait(ctx, &started)
-	var refused *cdp.Error
+	var refused *backend.Refusal
 	switch shown := values.Truncate(policy.RedactURL(url), maxPreviewChars); {
 	case errors.As(err, &refused):
 		return protocol.Errorf(protocol.CodeInvalidArg, "cannot go to %q: %s. Give a whole URL, such as http://localhost:3000/", shown, refused.Message)

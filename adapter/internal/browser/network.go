@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	v8 "stepgate/adapter/internal/backend/v8"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
-
-	"github.com/chromedp/cdproto/runtime"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // Recorder adds a request to a journal, with the stack that made it if there
 // is one, and returns the way to update it. Neither function may block.
-type Recorder func(entry protocol.NetworkEntry, initiator *runtime.StackTrace) (update func(func(*protocol.NetworkEntry)))
+type Recorder func(entry protocol.NetworkEntry, initiator []backend.StackFrame) (update func(func(*protocol.NetworkEntry)))
 
 // network follows the requests of all a session's targets together, because
 // the one that loads a worker or an iframe starts in the parent and ends in the child.
@@ -67,7 +67,7 @@ type networkEvent struct {
 		HasPostData     bool
 		PostDataEntries []struct{ Bytes []byte }
 	}
-	Initiator                  struct{ Stack *runtime.StackTrace }
+	Initiator                  struct{ Stack *v8.StackTrace }
 	Response, RedirectResponse *response
 
 	ErrorText, ErrorMessage, BlockedReason string
@@ -150,7 +150,7 @@ func (n *network) begin(target *Target, e *networkEvent, previous *request) {
 	}
 	r.update = target.Record(protocol.NetworkEntry{
 		RequestID: e.RequestID, SessionID: target.ID, Method: e.Request.Method, URL: r.url, Type: e.Type,
-	}, e.Initiator.Stack)
+	}, e.Initiator.Stack.Frames())
 	n.requests[e.RequestID] = r
 }
 

@@ -6,7 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -148,7 +149,7 @@ func (p *Page) await(ctx context.Context, done <-chan struct{}, check func() (bo
 		case <-done:
 			return nil
 		case <-p.Session().Done():
-			return cdp.ErrClosed
+			return backend.ErrClosed
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"sync"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 )
 
@@ -87,7 +88,7 @@ func (ps *Pages) Page(session *cdp.Session) (*Page, error) {
 	}
 	select {
 	case <-session.Done():
-		return nil, cdp.ErrClosed
+		return nil, backend.ErrClosed
 	default:
 		return nil, protocol.Errorf(protocol.CodeUnsupportedTarget,
 			"that target has no document. Leave out session_id, or give that of an iframe or popup from list_targets")

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/protocol"
 )
 
@@ -75,7 +76,7 @@ func (e element) click(ctx context.Context) error {
 
 // unlessClosedBy forgives the end of a page that has had the input: a button may close its own popup.
 func unlessClosedBy(delivered bool, err error) error {
-	if delivered && (errors.Is(err, cdp.ErrClosed) || isStale(err)) {
+	if delivered && (errors.Is(err, backend.ErrClosed) || isStale(err)) {
 		return nil
 	}
 	return err

@@ -3,7 +3,7 @@ package browser
 import (
 	"sync/atomic"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 )
 
 // redirectWatch judges each document that a page asks for, before the request is sent.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"

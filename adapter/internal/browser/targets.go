@@ -5,24 +5,25 @@ import (
 	"context"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
+	"stepgate/adapter/internal/backend"
+	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/protocol"
 )
 
 // Follow is Add for one of the engine's targets. record is its Recorder, with the engine's form of a stack.
-func (ps *Pages) Follow(t *engine.Target, record func(protocol.NetworkEntry, engine.Trace) (update func(func(*protocol.NetworkEntry)))) {
+func (ps *Pages) Follow(t *engine.Target, record func(protocol.NetworkEntry, scripts.Trace) (update func(func(*protocol.NetworkEntry)))) {
 	ps.Add(Target{
-		Session: t.CDP, ID: t.ID(), ChromeID: t.RuntimeID, Type: t.Type,
-		Record: func(entry protocol.NetworkEntry, initiator *runtime.StackTrace) func(func(*protocol.NetworkEntry)) {
-			return record(entry, t.Trace(initiator))
+		Session: v8.SessionOf(t.Backend), ID: t.ID(), ChromeID: t.RuntimeID, Type: t.Type,
+		Record: func(entry protocol.NetworkEntry, initiator []backend.StackFrame) func(func(*protocol.NetworkEntry)) {
+			return record(entry, t.Scripts.Trace(initiator))
 		},
 	})
 }
 
 // Of returns a target's page. A worker has none.
-func (ps *Pages) Of(t *engine.Target) (*Page, error) { return ps.Page(t.CDP) }
+func (ps *Pages) Of(t *engine.Target) (*Page, error) { return ps.Page(v8.SessionOf(t.Backend)) }
 
 const (
 	// urlTimeout bounds a question that the browser's own process answers, however busy the page is.
@@ -39,7 +40,7 @@ func CurrentURL(ctx context.Context, t *engine.Target) string {
 	defer cancel()
 	for tries := 1; ; tries++ {
 		var reply struct{ TargetInfo struct{ URL string } }
-		err := t.CDP.Call(ctx, "Target.getTargetInfo", nil, &reply)
+		err := v8.SessionOf(t.Backend).Call(ctx, "Target.getTargetInfo", nil, &reply)
 		known, _ := t.Describe()
 		// A new, blank target may go without one for good.
 		if err != nil || reply.TargetInfo.URL != "" || known == "" && tries >= blankURLTries {

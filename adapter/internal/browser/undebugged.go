@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	v8 "stepgate/adapter/internal/backend/v8"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -22,6 +22,11 @@ type Evaluated struct {
 	Thrown         string
 }
 
+type exceptionDetails struct {
+	Text, URL string
+	Exception *backend.Value
+}
+
 // EvaluateToJSON evaluates in a target that has neither a debugger nor our helper.
 func EvaluateToJSON(ctx context.Context, t *engine.Target, expression string, awaitPromise bool, timeout time.Duration) (Evaluated, error) {
 	var reply struct {
@@ -29,9 +34,9 @@ func EvaluateToJSON(ctx context.Context, t *engine.Target, expression string, aw
 			Value               json.RawMessage
 			UnserializableValue string
 		}
-		ExceptionDetails *runtime.ExceptionDetails
+		ExceptionDetails *exceptionDetails
 	}
-	err := t.CDP.Call(ctx, "Runtime.evaluate", cdp.Params{
+	err := v8.SessionOf(t.Backend).Call(ctx, "Runtime.evaluate", cdp.Params{
 		"expression": expression, "returnByValue": true, "awaitPromise": awaitPromise, "timeout": timeout.Milliseconds(),
 	}, &reply)
 	if reply.ExceptionDetails != nil {
@@ -43,12 +48,12 @@ func EvaluateToJSON(ctx context.Context, t *engine.Target, expression string, aw
 // FollowLog gives add each console call, uncaught error and message of the browser's own in a
 // target, which needs no debugger for it. add runs on the connection's reader, and must not block.
 func FollowLog(t *engine.Target, add func(protocol.AppLog)) {
-	t.CDP.Listen(func(event cdp.Event) {
+	v8.SessionOf(t.Backend).Listen(func(event cdp.Event) {
 		if entry, ok := appLogOf(event); ok {
 			add(entry)
 		}
 	})
-	t.CDP.Send("Log.enable", nil)
+	v8.SessionOf(t.Backend).Send("Log.enable", nil)
 }
 
 func appLogOf(event cdp.Event) (protocol.AppLog, bool) {
@@ -57,10 +62,10 @@ func appLogOf(event cdp.Event) (protocol.AppLog, bool) {
 	}
 	var e struct {
 		Type             string
-		Args             []*runtime.RemoteObject
+		Args             []*backend.Value
 		Timestamp        float64
 		StackTrace       struct{ CallFrames []struct{ URL string } }
-		ExceptionDetails *runtime.ExceptionDetails
+		ExceptionDetails *exceptionDetails
 		Entry            *struct {
 			Source, Level, Text, URL string
 			Timestamp                float64
@@ -84,7 +89,7 @@ func appLogOf(event cdp.Event) (protocol.AppLog, bool) {
 	return entry, true
 }
 
-func describeThrow(details *runtime.ExceptionDetails) string {
+func describeThrow(details *exceptionDetails) string {
 	switch thrown := details.Exception; {
 	case thrown == nil:
 		return details.Text

@@ -20,7 +20,7 @@ func Hit(entry journal.Entry[engine.Hit]) protocol.Hit {
 	hit := entry.Value
 	described := protocol.Hit{
 		Stamp: entry.Stamp(), BreakpointID: BreakpointID(hit.Breakpoint), SessionID: hit.Target.ID(),
-		File: hit.Target.Session.Display(hit.Breakpoint.File), Line: hit.Line + 1, Message: hit.Message(),
+		File: hit.Target.Session.Project.Display(hit.Breakpoint.File), Line: hit.Line + 1, Message: hit.Message(),
 	}
 	described.Vars, described.Errors = hit.Vars()
 	return described
@@ -29,7 +29,7 @@ func Hit(entry journal.Entry[engine.Hit]) protocol.Hit {
 // Thrown returns an evaluation's error with the program's own frames below it.
 func Thrown(ctx context.Context, t *engine.Target, thrown *values.Thrown) string {
 	lines := []string{thrown.Message}
-	for line := range strings.Lines(t.MapStack(ctx, thrown.Stack)) {
+	for line := range strings.Lines(t.Scripts.MapStack(ctx, thrown.Stack)) {
 		if strings.HasPrefix(line, "    at ") && !strings.Contains(line, "node:") {
 			lines = append(lines, strings.TrimRight(line, "\n"))
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
@@ -94,7 +95,7 @@ func ownFrames(ctx context.Context, pause *engine.Pause) []protocol.PausedFrame 
 		}
 		described := protocol.PausedFrame{Frame: Frame(ctx, frame), JSColumn: frame.At.Column}
 		if this := frame.This(); this != nil {
-			described.This = &protocol.Brief{Type: cmp.Or(string(this.Subtype), string(this.Type)), Preview: values.Preview(this)}
+			described.This = &protocol.Brief{Type: cmp.Or(this.Subtype, string(this.Type)), Preview: values.Preview(this)}
 			if frame.Index == 0 && this.ClassName != "Window" && this.ClassName != "global" {
 				if value, err := pause.Target.Realm.Describe(ctx, frame.Where(), this); err == nil {
 					described.This.Preview = value.Preview
@@ -130,7 +131,7 @@ func ShortURL(url string) string {
 	return values.Truncate(url, 1000)
 }
 
-func sourceAround(location engine.Location) string {
+func sourceAround(location scripts.Location) string {
 	lines := location.Source.Lines()
 	if lines == nil {
 		return ""
@@ -155,7 +156,7 @@ func Exception(ctx context.Context, s *session.Session, pause *engine.Pause) *pr
 		return exception
 	}
 	exception.Message = thrown.Message
-	exception.Stack = values.Truncate(pause.Target.MapStack(ctx, thrown.Stack), maxStackTextChars)
+	exception.Stack = values.Truncate(pause.Target.Scripts.MapStack(ctx, thrown.Stack), maxStackTextChars)
 	exception.ObjectID = ObjectID(s, pause.Target, pause, thrown.Ref)
 	return exception
 }

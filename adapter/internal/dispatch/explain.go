@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/handles"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -14,7 +15,7 @@ import (
 // Explain gives a failure from below its code and its next step.
 func (r *Request) Explain(ctx context.Context, err error) error {
 	var known *protocol.Error
-	var refusal *values.Refusal
+	var refusal *backend.Refusal
 	switch {
 	case errors.As(err, &known):
 		return known
@@ -26,7 +27,7 @@ func (r *Request) Explain(ctx context.Context, err error) error {
 		return r.timedOut(ctx, "the evaluation did not finish in time and was given up", "Simplify the expression, or raise timeout_ms")
 	case errors.Is(err, context.DeadlineExceeded):
 		return r.timedOut(ctx, r.Name+" timed out", "Try again, or allow it more time")
-	case errors.Is(err, values.ErrClosed), errors.Is(err, context.Canceled):
+	case errors.Is(err, backend.ErrClosed), errors.Is(err, context.Canceled):
 		return r.targetGone(ctx)
 	case errors.As(err, &refusal):
 		return protocol.Errorf(protocol.CodeRuntime, "the runtime refused %v. Its state may have changed meanwhile; look again and retry", refusal)

@@ -45,7 +45,7 @@ func (r *Request) subjectOf(ctx context.Context, needs protocol.Needs) subject {
 	}
 	at.target = t.RuntimeID
 	if pause := t.Pause(); pause != nil && len(pause.Frames) > 0 && needs&protocol.NeedsBrowser == 0 && !r.route.has(Prepares) {
-		at.pausedIn = strings.Join(pause.Frames[0].Script.Documents(ctx), " ")
+		at.pausedIn = strings.Join(engine.Documents(ctx, pause.Frames[0].Script), " ")
 	}
 	// A worker belongs to its page, and its own URL may be a blob's.
 	for at.inBrowser && t.Type == engine.TypeWorker && t.Parent != nil {

@@ -7,6 +7,8 @@ import (
 	"github.com/google/go-dap"
 
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/session"
 )
 
@@ -16,7 +18,7 @@ type breakpointState struct {
 	Message  string `json:"message,omitempty"`
 	// Reason is "pending" or "failed" for one that is not verified.
 	Reason string `json:"reason,omitempty"`
-	at     engine.Position
+	at     scripts.Position
 }
 
 type breakpointBody struct {
@@ -37,9 +39,9 @@ type breakpointsBody struct {
 // describeBreakpoint returns a breakpoint as it is now, and whether that is news to the client.
 func (e *editor) describeBreakpoint(s *session.Session, b *breakpoint) (body breakpointBody, changed bool) {
 	e.mu.Lock()
-	set, problem, wish := b.set, b.problem, b.wish
+	set, problem, spec := b.set, b.problem, b.spec
 	e.mu.Unlock()
-	state := breakpointState{ID: b.id, Reason: "pending", Message: "the program has not started yet", at: wish.At}
+	state := breakpointState{ID: b.id, Reason: "pending", Message: "the program has not started yet", at: spec.At}
 	body.Source = b.source
 	if set == nil {
 		if refusal := cmp.Or(b.flaw(), problem); refusal != "" {
@@ -51,10 +53,10 @@ func (e *editor) describeBreakpoint(s *session.Session, b *breakpoint) (body bre
 		switch {
 		case status.Verified():
 			state.Verified, state.Reason, state.at = true, "", status.Places[0].Position
-			if wish.Function != "" {
+			if spec.Function != "" {
 				body.Source = e.describeSource(s, status.Places[0].Source)
 			}
-		case status.Reason == engine.ReasonNotLoaded:
+		case status.Reason == binding.ReasonNotLoaded:
 			state.Message = cmp.Or(problem, state.Message)
 		default:
 			state.Reason = "failed"
@@ -73,7 +75,7 @@ func (e *editor) describeBreakpoint(s *session.Session, b *breakpoint) (body bre
 func (e *editor) reportChange(s *session.Session, set *engine.Breakpoint) {
 	e.conn.LateEvent("breakpoint", func(context.Context) any {
 		e.mu.Lock()
-		b := e.wishes.byBreakpoint[set]
+		b := e.requested.byBreakpoint[set]
 		e.mu.Unlock()
 		if b == nil {
 			return nil

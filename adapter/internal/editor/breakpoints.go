@@ -11,41 +11,41 @@ import (
 	"github.com/google/go-dap"
 
 	"stepgate/adapter/internal/access"
-	"stepgate/adapter/internal/breakpoints"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
 )
 
-// wishes holds what a client has asked for. It may ask before there is a
+// requested holds what a client has asked for. It may ask before there is a
 // session, and keeps it across a restart. It is guarded by editor.mu.
-type wishes struct {
+type requested struct {
 	lastID int
 	// groups holds the breakpoints that one request replaces together.
-	groups       map[wishGroup][]*breakpoint
+	groups       map[sourceKey][]*breakpoint
 	byBreakpoint map[*engine.Breakpoint]*breakpoint
 	exceptions   engine.ExceptionFilter
 }
 
-// wishGroup is a source as the client names it: by path, else by reference. Function breakpoints have the zero one.
-type wishGroup struct {
+// sourceKey is a source as the client names it: by path, else by reference. Function breakpoints have the zero one.
+type sourceKey struct {
 	path      string
 	reference int
 }
 
-func newWishes() wishes {
-	return wishes{groups: map[wishGroup][]*breakpoint{}, byBreakpoint: map[*engine.Breakpoint]*breakpoint{}}
+func newRequested() requested {
+	return requested{groups: map[sourceKey][]*breakpoint{}, byBreakpoint: map[*engine.Breakpoint]*breakpoint{}}
 }
 
 // breakpoint is guarded by editor.mu.
 type breakpoint struct {
 	id     int
 	source *dap.Source
-	// wish has no File: that depends on the session.
-	wish breakpoints.Wish
+	// spec has no File: that depends on the session.
+	spec binding.BreakpointSpec
 	// set is nil until the session has it, and problem says why.
 	set     *engine.Breakpoint
 	problem string
@@ -55,7 +55,7 @@ type breakpoint struct {
 }
 
 func (b *breakpoint) stopReason() string {
-	if b.wish.Function != "" {
+	if b.spec.Function != "" {
 		return "function breakpoint"
 	}
 	return "breakpoint"
@@ -63,10 +63,10 @@ func (b *breakpoint) stopReason() string {
 
 // flaw says why no session could take the breakpoint, or is "".
 func (b *breakpoint) flaw() string {
-	if b.source == nil && b.wish.Function == "" {
+	if b.source == nil && b.spec.Function == "" {
 		return "a function breakpoint needs a name, such as total or Cart.add"
 	}
-	if _, err := b.wish.Rule(); err != nil {
+	if _, err := b.spec.Rule(); err != nil {
 		return errcode.Message(err)
 	}
 	return ""
@@ -98,11 +98,11 @@ func (a setBreakpointsArguments) Effect() protocol.Effect {
 }
 
 func (e *editor) setBreakpoints(ctx context.Context, r *dispatch.Request, args setBreakpointsArguments) (breakpointsBody, error) {
-	group := wishGroup{path: access.LocalPath(args.Source.Path)}
+	group := sourceKey{path: access.LocalPath(args.Source.Path)}
 	if group.path == "" {
 		group.reference = args.Source.SourceReference
 	}
-	if group == (wishGroup{}) {
+	if group == (sourceKey{}) {
 		return breakpointsBody{}, protocol.Errorf(protocol.CodeMissingArg, "setBreakpoints needs source.path or source.sourceReference")
 	}
 	if args.Breakpoints == nil {
@@ -110,9 +110,9 @@ func (e *editor) setBreakpoints(ctx context.Context, r *dispatch.Request, args s
 			args.Breakpoints = append(args.Breakpoints, sourceBreakpoint{Line: line})
 		}
 	}
-	var wishes []breakpoints.Wish
+	var specs []binding.BreakpointSpec
 	for _, b := range args.Breakpoints {
-		wishes = append(wishes, breakpoints.Wish{
+		specs = append(specs, binding.BreakpointSpec{
 			At: e.speaks().position(b.Line, b.Column), Slide: true,
 			Condition: strings.TrimSpace(b.Condition), HitCondition: b.HitCondition, LogMessage: b.LogMessage,
 		})
@@ -120,38 +120,38 @@ func (e *editor) setBreakpoints(ctx context.Context, r *dispatch.Request, args s
 	if args.Source.Name == "" {
 		args.Source.Name = filepath.Base(cmp.Or(group.path, "(unnamed)"))
 	}
-	return e.replaceGroup(ctx, group, &args.Source, wishes), nil
+	return e.replaceGroup(ctx, group, &args.Source, specs), nil
 }
 
 func (e *editor) setFunctionBreakpoints(ctx context.Context, r *dispatch.Request, args setBreakpointsArguments) (breakpointsBody, error) {
-	var wishes []breakpoints.Wish
+	var specs []binding.BreakpointSpec
 	for _, b := range args.Breakpoints {
 		name := strings.ReplaceAll(strings.TrimSpace(b.Name), ".prototype.", ".")
-		wishes = append(wishes, breakpoints.Wish{Function: name, Condition: strings.TrimSpace(b.Condition), HitCondition: b.HitCondition})
+		specs = append(specs, binding.BreakpointSpec{Function: name, Condition: strings.TrimSpace(b.Condition), HitCondition: b.HitCondition})
 	}
-	return e.replaceGroup(ctx, wishGroup{}, nil, wishes), nil
+	return e.replaceGroup(ctx, sourceKey{}, nil, specs), nil
 }
 
 // replaceGroup keeps the id and the counts of a breakpoint that is asked for again.
-func (e *editor) replaceGroup(ctx context.Context, group wishGroup, source *dap.Source, wishes []breakpoints.Wish) breakpointsBody {
+func (e *editor) replaceGroup(ctx context.Context, group sourceKey, source *dap.Source, specs []binding.BreakpointSpec) breakpointsBody {
 	e.mu.Lock()
-	s, old := e.client.Bound(), slices.Clone(e.wishes.groups[group])
+	s, old := e.client.Bound(), slices.Clone(e.requested.groups[group])
 	var current []*breakpoint
-	for _, wish := range wishes {
-		at := slices.IndexFunc(old, func(b *breakpoint) bool { return b.wish == wish })
+	for _, spec := range specs {
+		at := slices.IndexFunc(old, func(b *breakpoint) bool { return b.spec == spec })
 		if at >= 0 {
 			current, old = append(current, old[at]), slices.Delete(old, at, at+1)
 		} else {
-			e.wishes.lastID++
-			current = append(current, &breakpoint{id: e.wishes.lastID, source: source, wish: wish})
+			e.requested.lastID++
+			current = append(current, &breakpoint{id: e.requested.lastID, source: source, spec: spec})
 		}
 	}
-	e.wishes.groups[group] = current
+	e.requested.groups[group] = current
 	var removed []*engine.Breakpoint
 	for _, b := range old {
 		if b.removed = true; b.set != nil {
 			removed = append(removed, b.set)
-			delete(e.wishes.byBreakpoint, b.set)
+			delete(e.requested.byBreakpoint, b.set)
 		}
 	}
 	e.mu.Unlock()
@@ -172,7 +172,7 @@ func (e *editor) replaceGroup(ctx context.Context, group wishGroup, source *dap.
 }
 
 // applyGroup gives the session those of a group's breakpoints that it lacks.
-func (e *editor) applyGroup(ctx context.Context, s *session.Session, group wishGroup, wanted []*breakpoint) {
+func (e *editor) applyGroup(ctx context.Context, s *session.Session, group sourceKey, wanted []*breakpoint) {
 	if len(wanted) == 0 {
 		return
 	}
@@ -182,22 +182,22 @@ func (e *editor) applyGroup(ctx context.Context, s *session.Session, group wishG
 	}
 	for _, b := range wanted {
 		e.mu.Lock()
-		wish, isSet := b.wish, b.set != nil
+		spec, isSet := b.spec, b.set != nil
 		e.mu.Unlock()
 		if isSet || b.flaw() != "" {
 			continue
 		}
 		var set *engine.Breakpoint
 		refusal := problem
-		if wish.File = file; file != "" || problem == "" {
+		if spec.File = file; file != "" || problem == "" {
 			var err error
-			if set, err = s.AddBreakpoint(e.client, wish); err != nil {
+			if set, err = s.AddBreakpoint(e.client, spec); err != nil {
 				refusal = errcode.Message(err)
 			}
 		}
 		e.mu.Lock()
 		if b.set, b.problem = set, refusal; set != nil {
-			e.wishes.byBreakpoint[set] = b
+			e.requested.byBreakpoint[set] = b
 		}
 		e.mu.Unlock()
 	}
@@ -205,14 +205,14 @@ func (e *editor) applyGroup(ctx context.Context, s *session.Session, group wishG
 
 // fileOf returns the file that a client means. One that is not found may still
 // come with a script, so it has both a file and a problem.
-func (e *editor) fileOf(ctx context.Context, s *session.Session, group wishGroup) (file, problem string) {
+func (e *editor) fileOf(ctx context.Context, s *session.Session, group sourceKey) (file, problem string) {
 	if source := s.Handles.Source(group.reference, group.path); source != nil {
 		return source.File(), ""
 	}
-	if group == (wishGroup{}) {
+	if group == (sourceKey{}) {
 		return "", ""
 	}
-	file, err := s.FindFile(ctx, group.path)
+	file, err := s.Project.FindFile(ctx, group.path)
 	switch {
 	case err == nil && filepath.IsAbs(group.path):
 		if _, onDisk := filepath.EvalSymlinks(group.path); onDisk == nil {
@@ -229,11 +229,11 @@ func (e *editor) fileOf(ctx context.Context, s *session.Session, group wishGroup
 	return "", errcode.Message(err)
 }
 
-// applyWishes gives a new session everything that the client has asked for so far.
-func (e *editor) applyWishes(ctx context.Context, s *session.Session) {
+// applyRequested gives a new session everything that the client has asked for so far.
+func (e *editor) applyRequested(ctx context.Context, s *session.Session) {
 	e.mu.Lock()
-	groups, exceptions := maps.Clone(e.wishes.groups), e.wishes.exceptions
-	clear(e.wishes.byBreakpoint)
+	groups, exceptions := maps.Clone(e.requested.groups), e.requested.exceptions
+	clear(e.requested.byBreakpoint)
 	all := slices.Concat(slices.Collect(maps.Values(groups))...)
 	for _, b := range all {
 		b.set = nil

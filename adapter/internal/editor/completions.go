@@ -73,5 +73,5 @@ func scopeNames(ctx context.Context, frame *engine.Frame) []string {
 			}
 		}
 	}
-	return append(names, frame.VisibleNames(ctx)...)
+	return append(names, frame.MappedNames(ctx)...)
 }

@@ -16,8 +16,10 @@ import (
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/errcode"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/chrome"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -41,7 +43,7 @@ func kindOf(config protocol.LaunchConfig) (protocol.Kind, error) {
 func pageOf(config protocol.LaunchConfig) string {
 	if config.URL == "" && config.File != "" {
 		path, _ := filepath.Abs(access.Absolute(config.Cwd, config.File))
-		return engine.FileURL(path)
+		return scripts.FileURL(path)
 	}
 	return config.URL
 }
@@ -156,9 +158,9 @@ func chromeSpec(config protocol.LaunchConfig, port int) launch.ChromeSpec {
 	return spec
 }
 
-func pageFilter(config protocol.LaunchConfig) func(engine.PageInfo) bool {
+func pageFilter(config protocol.LaunchConfig) func(chrome.PageInfo) bool {
 	pattern := regexp.MustCompile("^(https?://)?" + strings.ReplaceAll(regexp.QuoteMeta(cmp.Or(config.URLFilter, pageOf(config))), `\*`, ".*"))
-	return func(page engine.PageInfo) bool { return page.Type == "page" && pattern.MatchString(page.URL) }
+	return func(page chrome.PageInfo) bool { return page.Type == "page" && pattern.MatchString(page.URL) }
 }
 
 func (e *editor) launchConfiguredNode(ctx context.Context, r *dispatch.Request, s *session.Session, config protocol.LaunchConfig, options engine.Options, port int) error {

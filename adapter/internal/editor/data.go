@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"stepgate/adapter/internal/breakpoints"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/handles"
 	"stepgate/adapter/internal/probes"
@@ -24,8 +24,8 @@ const maxDataOffers = 1000
 // maxWriteChars bounds the description of a write.
 const maxWriteChars = 200
 
-// dataWishes holds a client's data breakpoints. It is guarded by editor.mu.
-type dataWishes struct {
+// dataBreakpoints holds a client's data breakpoints. It is guarded by editor.mu.
+type dataBreakpoints struct {
 	lastOffer int
 	offers    map[string]dataOffer
 	set       map[dataBreakpoint]dataWatch
@@ -45,7 +45,7 @@ type dataBreakpoint struct {
 type dataWatch struct {
 	id      int
 	session *session.Session
-	probe   *engine.Probe
+	probe   *engine.Point
 }
 
 type dataInfoArguments struct {
@@ -139,7 +139,7 @@ func (e *editor) setDataBreakpoints(ctx context.Context, r *dispatch.Request, ar
 	e.mu.Unlock()
 	for wanted, watch := range old {
 		if current[wanted] != watch {
-			watch.session.RemoveProbe(ctx, watch.probe)
+			watch.session.RemovePoint(ctx, watch.probe)
 		}
 	}
 	return body, nil
@@ -160,11 +160,11 @@ var errEarlierRun = protocol.Errorf(protocol.CodeStaleHandle, "the object belong
 
 func (e *editor) watchData(ctx context.Context, wanted dataBreakpoint) (dataWatch, error) {
 	e.mu.Lock()
-	e.wishes.lastID++
-	offer, watch := e.data.offers[wanted.DataID], dataWatch{id: e.wishes.lastID}
+	e.requested.lastID++
+	offer, watch := e.data.offers[wanted.DataID], dataWatch{id: e.requested.lastID}
 	e.mu.Unlock()
 	condition := strings.TrimSpace(wanted.Condition)
-	rule, err := breakpoints.Wish{Condition: condition, HitCondition: wanted.HitCondition}.Rule()
+	rule, err := binding.BreakpointSpec{Condition: condition, HitCondition: wanted.HitCondition}.Rule()
 	switch {
 	case err != nil:
 		return watch, err
@@ -198,11 +198,11 @@ func holdsIn(ctx context.Context, frame *engine.Frame, condition string) bool {
 }
 
 // describeWrite returns the ids of the client's data breakpoints that a pause is for, and what was written. It needs editor.mu.
-func (w *dataWishes) describeWrite(pause *engine.Pause) (ids []int, text string) {
+func (w *dataBreakpoints) describeWrite(pause *engine.Pause) (ids []int, text string) {
 	for _, watched := range pause.Watched {
 		text = values.Truncate(watched.Text, maxWriteChars)
 		for _, watch := range w.set {
-			if watch.probe == watched.Probe {
+			if watch.probe == watched.Point {
 				ids = append(ids, watch.id)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 	"stepgate/adapter/internal/dapconn"
 	"stepgate/adapter/internal/dispatch"
-	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 )
@@ -28,8 +28,8 @@ type editor struct {
 	initialized bool
 	// configured is set by configurationDone. Until then the client is told of no pause.
 	configured bool
-	wishes     wishes
-	data       dataWishes
+	requested  requested
+	data       dataBreakpoints
 	// spellings holds the client's own path for each file that it has named.
 	spellings map[string]string
 	// listed holds the files that the client knows to be loaded. It is nil until the client has asked for them.
@@ -37,7 +37,7 @@ type editor struct {
 }
 
 func newEditor(conn *dapconn.Conn, client *session.Client) *editor {
-	return &editor{conn: conn, client: client, dialect: dialect{firstLine: 1, firstColumn: 1}, wishes: newWishes(), spellings: map[string]string{}}
+	return &editor{conn: conn, client: client, dialect: dialect{firstLine: 1, firstColumn: 1}, requested: newRequested(), spellings: map[string]string{}}
 }
 
 // dialect is what a client said of itself in initialize.
@@ -145,8 +145,8 @@ var capabilities = dap.Capabilities{
 }
 
 // position reads a client's line and optional column.
-func (d dialect) position(line int, column *int) engine.Position {
-	at := engine.Position{Line: max(line-d.firstLine, 0)}
+func (d dialect) position(line int, column *int) scripts.Position {
+	at := scripts.Position{Line: max(line-d.firstLine, 0)}
 	if column != nil {
 		at.Column = max(*column-d.firstColumn, 0)
 	}
@@ -159,6 +159,6 @@ type place struct {
 	Column int `json:"column"`
 }
 
-func (d dialect) place(at engine.Position) place {
+func (d dialect) place(at scripts.Position) place {
 	return place{Line: at.Line + d.firstLine, Column: at.Column + d.firstColumn}
 }

@@ -8,6 +8,8 @@ import (
 
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/runcontrol"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/handles"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
@@ -31,7 +33,7 @@ func (e *editor) relay(s *session.Session, event session.Event) {
 		}
 		// nvim-dap goes to the line of a requested pause only if it is told that no thread runs. After
 		// other stops it is left unsaid, since VS Code would take a worker that is just starting for stopped.
-		all := event.Pause.Cause == engine.CauseRequest && s.AllPaused()
+		all := event.Pause.Cause == runcontrol.CauseRequest && s.AllPaused()
 		e.conn.LateEvent("stopped", func(context.Context) any { return e.describeStop(event.Pause, all) })
 		if listsSources {
 			go e.announceSources(s)
@@ -98,22 +100,22 @@ type continued struct {
 	AllThreadsContinued bool `json:"allThreadsContinued"`
 }
 
-var stopReasons = map[engine.Cause]string{
-	engine.CauseBreakpoint: "breakpoint", engine.CauseStep: "step", engine.CauseException: "exception",
-	engine.CauseEntry: "entry", engine.CauseRequest: "pause", engine.CauseRestart: "restart",
-	engine.CauseStatement: "debugger statement", engine.CauseWrite: "data breakpoint",
+var stopReasons = map[runcontrol.Cause]string{
+	runcontrol.CauseBreakpoint: "breakpoint", runcontrol.CauseStep: "step", runcontrol.CauseException: "exception",
+	runcontrol.CauseEntry: "entry", runcontrol.CauseRequest: "pause", runcontrol.CauseRestart: "restart",
+	runcontrol.CauseStatement: "debugger statement", runcontrol.CauseWrite: "data breakpoint",
 }
 
 func (e *editor) describeStop(pause *engine.Pause, all bool) dap.StoppedEventBody {
 	body := dap.StoppedEventBody{Reason: stopReasons[pause.Cause], ThreadId: pause.Target.Thread, AllThreadsStopped: all}
 	e.mu.Lock()
 	for _, hit := range pause.Hits {
-		if own := e.wishes.byBreakpoint[hit]; own != nil {
+		if own := e.requested.byBreakpoint[hit]; own != nil {
 			body.HitBreakpointIds = append(body.HitBreakpointIds, own.id)
 			body.Reason = own.stopReason()
 		}
 	}
-	if pause.Cause == engine.CauseWrite {
+	if pause.Cause == runcontrol.CauseWrite {
 		body.HitBreakpointIds, body.Description = e.data.describeWrite(pause)
 	}
 	e.mu.Unlock()
@@ -123,7 +125,7 @@ func (e *editor) describeStop(pause *engine.Pause, all bool) dap.StoppedEventBod
 		body.Text = values.Preview(pause.Exception)
 	case pause.AtDebugger:
 		body.Description = "Paused on debugger statement"
-	case pause.Cause == engine.CauseBreakpoint && len(body.HitBreakpointIds) == 0:
+	case pause.Cause == runcontrol.CauseBreakpoint && len(body.HitBreakpointIds) == 0:
 		body.Description = "Paused on another client's breakpoint"
 	}
 	return body
@@ -163,15 +165,15 @@ func (e *editor) describeHit(hit engine.Hit) output {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if own := e.wishes.byBreakpoint[hit.Breakpoint]; own != nil {
-		body.Source, body.place = own.source, new(e.dialect.place(engine.Position{Line: hit.Line}))
+	if own := e.requested.byBreakpoint[hit.Breakpoint]; own != nil {
+		body.Source, body.place = own.source, new(e.dialect.place(scripts.Position{Line: hit.Line}))
 	}
 	return body
 }
 
 func threadName(t *engine.Target) string {
 	url, title := t.Describe()
-	if t.Type == engine.TypeProcess {
+	if t.Process {
 		return cmp.Or(title, "Main Thread")
 	}
 	return t.Type + " " + values.Truncate(cmp.Or(url, title), 100)

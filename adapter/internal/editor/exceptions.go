@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/go-dap"
 
-	"stepgate/adapter/internal/breakpoints"
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
@@ -53,7 +53,7 @@ func (e *editor) setExceptionBreakpoints(ctx context.Context, r *dispatch.Reques
 	for _, option := range append(options, args.FilterOptions...) {
 		id, condition := option.FilterId, strings.TrimRight(strings.TrimSpace(option.Condition), ";")
 		result := dap.Breakpoint{Verified: true}
-		if _, err := (breakpoints.Wish{Condition: condition}).Rule(); err != nil {
+		if _, err := (binding.BreakpointSpec{Condition: condition}).Rule(); err != nil {
 			result, id = dap.Breakpoint{Message: errcode.Message(err)}, ""
 		} else if id != "all" && id != "caught" && id != "uncaught" {
 			result = dap.Breakpoint{Message: "there is no such filter; use all, caught or uncaught"}
@@ -67,7 +67,7 @@ func (e *editor) setExceptionBreakpoints(ctx context.Context, r *dispatch.Reques
 		body.Breakpoints = append(body.Breakpoints, result)
 	}
 	e.mu.Lock()
-	e.wishes.exceptions = filter
+	e.requested.exceptions = filter
 	s := e.client.Bound()
 	e.mu.Unlock()
 	if s != nil {

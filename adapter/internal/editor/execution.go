@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-dap"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/handles"
@@ -43,13 +44,13 @@ func frameOf(s *session.Session, id int) (*engine.Frame, error) {
 }
 
 // moveThread makes the handler of a step, or without a kind of continue.
-func moveThread(kind engine.StepKind) dispatch.Handler[threadArguments, any] {
+func moveThread(kind backend.StepKind) dispatch.Handler[threadArguments, any] {
 	return func(ctx context.Context, r *dispatch.Request, args threadArguments) (any, error) {
 		pause, err := pauseOf(r.Session, args.ThreadID)
 		if err == nil {
 			err = r.Session.Move(ctx, r.Client, pause, kind)
 		}
-		if kind == "" {
+		if kind == 0 {
 			return continued{}, err
 		}
 		return protocol.None{}, err

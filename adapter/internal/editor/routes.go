@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/dapconn"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
@@ -42,10 +43,10 @@ func Routes(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
 		dispatch.Standard("dataBreakpointInfo", protocol.RunCode, protocol.NeedsRunning, e.dataBreakpointInfo, byVariableOrFrame),
 		dispatch.Standard("breakpointLocations", protocol.Observe, needsNothing, e.breakpointLocations, afterTurn),
 
-		dispatch.Standard("continue", protocol.Act, protocol.NeedsRunning, moveThread(""), beforeEvents, byThread, dispatch.LetsGo),
-		dispatch.Standard("next", protocol.Act, protocol.NeedsRunning, moveThread(engine.StepOver), beforeEvents, byThread),
-		dispatch.Standard("stepIn", protocol.Act, protocol.NeedsRunning, moveThread(engine.StepInto), beforeEvents, byThread),
-		dispatch.Standard("stepOut", protocol.Act, protocol.NeedsRunning, moveThread(engine.StepOut), beforeEvents, byThread),
+		dispatch.Standard("continue", protocol.Act, protocol.NeedsRunning, moveThread(0), beforeEvents, byThread, dispatch.LetsGo),
+		dispatch.Standard("next", protocol.Act, protocol.NeedsRunning, moveThread(backend.StepOver), beforeEvents, byThread),
+		dispatch.Standard("stepIn", protocol.Act, protocol.NeedsRunning, moveThread(backend.StepInto), beforeEvents, byThread),
+		dispatch.Standard("stepOut", protocol.Act, protocol.NeedsRunning, moveThread(backend.StepOut), beforeEvents, byThread),
 		dispatch.Standard("pause", protocol.Act, protocol.NeedsRunning, pauseThread, beforeEvents, byThread),
 		dispatch.Standard("restartFrame", protocol.Act, protocol.NeedsRunning, restartFrame, beforeEvents, byFrame),
 

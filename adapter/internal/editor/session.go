@@ -86,7 +86,7 @@ func (e *editor) openSession(ctx context.Context, r *dispatch.Request, how openi
 	}
 	r.Session = s
 	e.bind(s)
-	e.applyWishes(ctx, s)
+	e.applyRequested(ctx, s)
 	if e.isConfigured() {
 		e.letRun(s)
 	}
@@ -271,8 +271,8 @@ func (e *editor) disconnect(ctx context.Context, r *dispatch.Request, args disco
 		return protocol.None{}, nil
 	}
 	leave := s.Leave
-	if wish := args.TerminateDebuggee; wish != nil && *wish == !s.Launched && !s.SharedBeyond(r.Client) {
-		if !*wish {
+	if terminate := args.TerminateDebuggee; terminate != nil && *terminate == !s.Launched && !s.SharedBeyond(r.Client) {
+		if !*terminate {
 			leave = s.Abandon
 		} else if err := r.Authorize(ctx, protocol.NeedsSession, protocol.RunCode, args); err != nil {
 			e.conn.Say("console", "stepgate: the program runs on: "+errcode.Message(err))

@@ -13,12 +13,13 @@ import (
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 )
 
 // describeSource returns a source as the client can open it: by path, else by reference.
-func (e *editor) describeSource(s *session.Session, source *engine.Source) *dap.Source {
+func (e *editor) describeSource(s *session.Session, source *scripts.Source) *dap.Source {
 	file := source.File()
 	described := &dap.Source{Name: path.Base(filepath.ToSlash(file)), Path: file}
 	e.mu.Lock()
@@ -29,10 +30,10 @@ func (e *editor) describeSource(s *session.Session, source *engine.Source) *dap.
 		return described
 	}
 	if described.Path = spelling; spelling == "" {
-		described.Path = source.Script.Target.Session.Spell(file)
+		described.Path = engine.TargetOf(source.Script).Session.Project.Spell(file)
 	}
 	if uris {
-		described.Path = engine.FileURL(described.Path)
+		described.Path = scripts.FileURL(described.Path)
 	}
 	return described
 }
@@ -55,12 +56,12 @@ func (e *editor) loadedSources(ctx context.Context, r *dispatch.Request, _ proto
 }
 
 // namedSources yields each loaded copy of a file, with that file.
-func namedSources(ctx context.Context, s *session.Session) iter.Seq2[string, *engine.Source] {
-	sources := s.LoadedSources(ctx)
-	for _, script := range s.Scripts(true) {
+func namedSources(ctx context.Context, s *session.Session) iter.Seq2[string, *scripts.Source] {
+	sources := s.Project.LoadedSources(ctx)
+	for _, script := range s.Project.Scripts(true) {
 		sources = append(sources, script.Self())
 	}
-	return func(yield func(string, *engine.Source) bool) {
+	return func(yield func(string, *scripts.Source) bool) {
 		for _, source := range sources {
 			if source.Name != "" && !yield(source.File(), source) {
 				return
@@ -86,17 +87,17 @@ func (e *editor) announceSources(s *session.Session) {
 }
 
 // sourcesNamed returns the loaded copies of a source that a client names.
-func sourcesNamed(ctx context.Context, s *session.Session, named dap.Source) []*engine.Source {
+func sourcesNamed(ctx context.Context, s *session.Session, named dap.Source) []*scripts.Source {
 	known := s.Handles.Source(named.SourceReference, named.Path)
 	var file string
 	if known != nil {
 		file = known.File()
-	} else if file, _ = s.FindFile(ctx, access.LocalPath(named.Path)); file == "" {
+	} else if file, _ = s.Project.FindFile(ctx, access.LocalPath(named.Path)); file == "" {
 		return nil
 	}
-	sources := s.SourcesOf(ctx, file)
+	sources := s.Project.SourcesOf(ctx, file)
 	if len(sources) == 0 && known != nil {
-		return []*engine.Source{known}
+		return []*scripts.Source{known}
 	}
 	return sources
 }
@@ -131,7 +132,7 @@ func (e *editor) breakpointLocations(ctx context.Context, r *dispatch.Request, a
 	defer cancel()
 	dialect, places := e.speaks(), []place{}
 	from, to := dialect.position(args.Line, args.Column), dialect.position(*cmp.Or(args.EndLine, &args.Line), args.EndColumn)
-	var found []engine.Position
+	var found []scripts.Position
 	if s := e.client.Bound(); s != nil && s.Ended() == nil {
 		for _, source := range sourcesNamed(ctx, s, args.Source) {
 			for line := from.Line; line <= min(to.Line, from.Line+maxLocationLines); line++ {
@@ -141,7 +142,7 @@ func (e *editor) breakpointLocations(ctx context.Context, r *dispatch.Request, a
 			}
 		}
 	}
-	slices.SortFunc(found, engine.Position.Compare)
+	slices.SortFunc(found, scripts.Position.Compare)
 	for _, at := range slices.Compact(found) {
 		if at.Compare(from) >= 0 && (args.EndColumn == nil || at.Compare(to) <= 0) {
 			places = append(places, dialect.place(at))

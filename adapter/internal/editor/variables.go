@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-dap"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/handles"
@@ -192,7 +193,7 @@ func (e *editor) frameExtras(ctx context.Context, s *session.Session, parent han
 	if local := frame.LocalScopes(); parent.Scope.Number != max(len(local)-1, 0) {
 		return extras
 	}
-	add := func(name, path string, object *values.Remote) {
+	add := func(name, path string, object *backend.Value) {
 		if object == nil {
 			return
 		}

@@ -2,11 +2,10 @@ package engine
 
 import (
 	"path/filepath"
-	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 // Entry asks for a pause at the start of a launched program.
@@ -21,17 +20,24 @@ type Entry struct {
 	script string
 }
 
+// PauseAtEntry asks for that pause. Call it before the first target is adopted.
+func (s *Session) PauseAtEntry(entry *Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entry = entry
+}
+
 // entryFor returns the entry that may be in a target, or nil. It needs Session.mu.
 func (s *Session) entryFor(t *Target) *Entry {
 	e := s.entry
-	if e != nil && t.Type == TypeProcess && (e.target == t || e.target == nil && e.File != "") {
+	if e != nil && t.Process && (e.target == t || e.target == nil && e.File != "") {
 		return e
 	}
 	return nil
 }
 
-// offerEntry tells the session of a process's main script.
-func (s *Session) offerEntry(t *Target, script string) {
+// OfferEntry tells the session of a process's main script.
+func (s *Session) OfferEntry(t *Target, script string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if e := s.entry; e != nil && e.File == "" && e.target == nil && script != "" {
@@ -39,7 +45,7 @@ func (s *Session) offerEntry(t *Target, script string) {
 	}
 }
 
-// words returns what the module filter must hold for the entry. The empty word is in every module.
+// words returns what a ModuleHolder must hold for the entry. The empty word is in every module.
 func (e *Entry) words() []string {
 	switch {
 	case e == nil:
@@ -47,98 +53,57 @@ func (e *Entry) words() []string {
 	case e.File == "":
 		return []string{""}
 	}
-	return []string{fileWord(e.File)}
+	return []string{binding.FileWord(e.File)}
 }
 
-// approachEntry marks the first statement of a held script, if the program's entry is there.
-func (t *Target) approachEntry(h *halt, atHook bool) bool {
+// isEntry reports whether the program's entry is in a script that is held.
+func (t *Target) isEntry(h *halt, script *scripts.Script) bool {
 	s := t.Session
 	s.mu.Lock()
-	entry, stepping := s.entryFor(t), t.step != nil
+	entry := s.entryFor(t)
 	var main string
 	if entry != nil {
 		main = entry.File + entry.script
 	}
 	s.mu.Unlock()
-	script := t.spot(h, 0).Script
-	if atHook {
-		script = h.newest
-	}
-	if entry == nil || stepping || script == nil || script.URL == "" {
+	if entry == nil || script == nil || script.URL == "" {
 		return false
 	}
 	// A module that only declares things is held at its end, with nothing to show.
-	runsFirst := entry.File == "" && h.CallFrames[0].ReturnValue == nil && filepath.IsAbs(script.self.Name) &&
-		!inDependency(script.self.Name) && !script.self.skipped()
-	if !runsFirst && !script.comesFrom(main) {
-		return false
-	}
-
-	st := &step{toEntry: true}
-	s.mu.Lock()
-	t.step, entry.target = st, t
-	s.mu.Unlock()
-	if atHook {
-		// Both of Node's CommonJS loaders have the module's function under this name.
-		var wrapper struct{ Result runtime.RemoteObject }
-		_ = t.CDP.Call(t.ctx, "Debugger.evaluateOnCallFrame", cdp.Params{
-			"callFrameId": h.CallFrames[0].CallFrameID, "expression": "compiledWrapper" + cdp.OwnScript, "objectGroup": "backtrace", "silent": true,
-		}, &wrapper)
-		st.markers = append(st.markers, t.CDP.Send("Debugger.setBreakpointOnFunctionCall", cdp.Params{"objectId": wrapper.Result.ObjectID}))
-	} else {
-		t.mark(st, t.spot(h, 0))
-	}
-	t.CDP.Send("Debugger.resume", nil)
-	return true
+	self := script.Self()
+	runsFirst := entry.File == "" && h.Frames[0].Returned == nil && filepath.IsAbs(self.Name) && !scripts.InDependency(self.Name) && !self.Skipped()
+	return runsFirst || script.ComesFrom(t.ctx, main)
 }
 
-// comesFrom allows for Node's way of finding a main script without its extension.
-func (c *Script) comesFrom(file string) bool {
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		file = resolved
-	}
-	for _, source := range c.files(c.Target.ctx) {
-		path := source.Name
-		if source.is(file) || strings.TrimSuffix(path, filepath.Ext(path)) == file {
-			return true
-		}
-	}
-	return false
-}
-
-// replayEntry gives the breakpoints that were set during the entry pause, on
-// the very statement it is at, their turn: V8 has already passed that place.
-// It returns those that want a pause.
-func (p *Pause) replayEntry() []*Breakpoint {
-	if p.Cause != CauseEntry {
-		return nil
-	}
-	t := p.Target
+func (t *Target) markEntry(h *halt, inLoader bool) {
 	s := t.Session
-	site := t.siteAt(t.spot(p.halt, 0))
-	if site == nil || site.v8ID == p.siteAtEntry {
-		return nil
-	}
-	if site.Condition != "" {
-		var reply struct{ Result runtime.RemoteObject }
-		err := t.CDP.Call(t.ctx, "Debugger.evaluateOnCallFrame", cdp.Params{
-			"callFrameId": p.halt.CallFrames[0].CallFrameID, "expression": site.Condition + cdp.OwnScript, "timeout": patience.Milliseconds(),
-		}, &reply)
-		if err != nil || string(reply.Result.Value) != "true" {
-			return nil
-		}
-	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	passed := t.passed
-	t.passed = nil
-	return s.hitsAt(site, passed)
+	if s.entry != nil {
+		s.entry.target = t
+	}
+	s.mu.Unlock()
+	if inLoader {
+		t.addMarker(t.Host.(ModuleHolder).BreakInModule(t.ctx, h.Frames[0].ID))
+	} else {
+		t.mark(h.spots[0].Script, h.spots[0].At)
+	}
 }
 
-func (t *Target) siteAt(spot Spot) *site {
-	if !t.binder.acquire(t.ctx) {
-		return nil
+// replayEntry gives the points that were set during the entry pause, on the very
+// statement it is at, their turn. It notes in the halt the pauses that they ask for.
+func (t *Target) replayEntry(h *halt) {
+	physical := t.binder.In(h.spots[0].Script)[h.spots[0].At]
+	if physical == nil || h.atEntry != nil && physical.ID == h.atEntry.ID {
+		return
 	}
-	defer t.binder.release()
-	return t.binder.sites[spot.Script][spot.At]
+	if physical.Condition != "" {
+		result, err := t.Backend.Evaluate(backend.Evaluation{Code: physical.Condition + backend.OwnScript, FrameID: h.Frames[0].ID, Timeout: patience}).Result(t.ctx)
+		if err != nil || string(result.Value.Value) != "true" {
+			return
+		}
+	}
+	t.Session.mu.Lock()
+	reports := t.takeWaiting()
+	t.Session.mu.Unlock()
+	t.showPoints(h, reports, []backend.BreakpointID{physical.ID})
 }

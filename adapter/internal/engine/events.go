@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/journal"
-	"stepgate/adapter/internal/launch"
 )
 
 // Event is one of the types in this file.
@@ -20,14 +20,19 @@ type (
 	// BreakpointChanged reports a new Status. It precedes the breakpoint's first pause.
 	BreakpointChanged struct {
 		Breakpoint *Breakpoint
-		Status     Status
+		Status     binding.Status
 	}
 	// Logged is a console call or an uncaught error.
 	Logged struct{ journal.Entry[Console] }
 	// LogpointHit is one pass through a logpoint.
 	LogpointHit struct{ journal.Entry[Hit] }
 	// Wrote is raw output of a launched program.
-	Wrote struct{ launch.Output }
+	Wrote struct {
+		// Stream is "stdout" or "stderr".
+		Stream, Text string
+		// Echo marks the text of a console call, which is also reported as Logged.
+		Echo bool
+	}
 	// Ended is a session's last event.
 	Ended struct{ End }
 )

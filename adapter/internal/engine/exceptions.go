@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync/atomic"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/values"
 )
 
@@ -27,57 +29,84 @@ func (s *Session) SetExceptionFilter(owner Owner, filter ExceptionFilter) {
 	}
 }
 
-// ConfirmExceptions returns nil once V8 has accepted the filters of the last Sync.
+// ConfirmExceptions returns nil once the runtime has accepted the filters of the last Sync.
 func (t *Target) ConfirmExceptions(ctx context.Context) error {
-	if reply := t.exceptionsSet.Load(); reply != nil {
-		return reply.Wait(ctx, nil)
+	if call := t.throws.lastCall.Load(); call != nil {
+		return (*call).Wait(ctx)
 	}
 	return nil
 }
 
-// V8's states besides none.
-const (
-	exceptionsAll      = "all"
-	exceptionsUncaught = "uncaught"
-)
+// throws is how one target's exceptions are watched. It is guarded by Session.mu.
+type throws struct {
+	// lastCall is the last that told the runtime which throws to halt at.
+	lastCall atomic.Pointer[backend.Pending]
+	// everWatched stays set once it was asked to halt at any.
+	everWatched bool
+	// left counts down from maxCaughtThrows.
+	left int
+	// lastUncaught is the text of the last error that was judged uncaught.
+	lastUncaught string
+}
 
-// exceptionState returns V8's state for the filters, or "" for none. It needs Session.mu.
-func (s *Session) exceptionState() string {
-	if s.probes.wantsThrows() {
-		return "all"
+// throwsWanted needs Session.mu.
+func (s *Session) throwsWanted() (wanted backend.Throws) {
+	if len(s.points.throwers()) > 0 {
+		return backend.AllThrows
 	}
-	state := ""
 	for _, filter := range s.exceptions {
 		if filter.Caught {
-			return exceptionsAll
+			return backend.AllThrows
 		}
-		state = exceptionsUncaught
+		wanted = backend.UncaughtThrows
 	}
-	return state
+	return wanted
+}
+
+// HaltsOnThrows reports whether the runtime stops at exceptions. V8 does not on a
+// statement whose breakpoint has a false condition, so a capture there should stop.
+func (s *Session) HaltsOnThrows() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A resting point counts, since captures are planned only once.
+	return len(s.exceptions) > 0 || slices.ContainsFunc(s.points.listeners, func(p *Point) bool { return p.Thrown != nil })
 }
 
 // maxExceptionTextChars bounds the text of an exception in Pause.Data.
 const maxExceptionTextChars = 300
 
-// exceptionPause returns nil if no filter wants the throw.
-func (t *Target) exceptionPause(h *halt) *Pause {
-	exception, uncaught, reason := t.thrown(h)
-	// Node and ignored libraries throw and catch as a matter of course.
-	if !uncaught && t.spot(h, 0).Locate(t.ctx).Skipped() {
+// wantedThrow is a throw that clients are to see.
+type wantedThrow struct {
+	uncaught bool
+	data     json.RawMessage
+}
+
+func (w *wantedThrow) describe(pause *Pause) {
+	pause.Reason, pause.Data, pause.Exception, pause.Uncaught = "exception", w.data, pause.halt.Throw.Value, w.uncaught
+	if pause.Rejection() {
+		pause.Reason = "promiseRejection"
+	}
+}
+
+// judgeThrow returns nil if no filter wants the throw.
+func (t *Target) judgeThrow(h *halt) *wantedThrow {
+	exception, uncaught, top := h.Throw.Value, t.goesUncaught(h), h.spots[0]
+	// The runtime and ignored libraries throw and catch as a matter of course.
+	if !uncaught && top.Locate(t.ctx).Skipped() {
 		return nil
 	}
 	t.Session.mu.Lock()
 	filters := maps.Clone(t.Session.exceptions)
-	// Node's loader throws what left a module once more.
-	echo := uncaught && t.lastUncaught == exception.Description && t.lastUncaught != ""
+	// The loader throws what left a module once more.
+	echo := uncaught && t.throws.lastUncaught == exception.Description && t.throws.lastUncaught != ""
 	if uncaught {
-		t.lastUncaught = exception.Description
+		t.throws.lastUncaught = exception.Description
 	}
 	t.Session.mu.Unlock()
-	if echo && t.spot(h, 0).Script.internal() {
+	if echo && top.Script.Internal() {
 		return nil
 	}
-	maps.DeleteFunc(filters, func(owner Owner, _ ExceptionFilter) bool { return t.spot(h, 0).Script.Permit(t.ctx, owner) != nil })
+	maps.DeleteFunc(filters, func(owner Owner, _ ExceptionFilter) bool { return Permit(t.ctx, top.Script, owner) != nil })
 	wanted := slices.ContainsFunc(slices.Collect(maps.Values(filters)), func(filter ExceptionFilter) bool {
 		on, condition := filter.Caught, filter.CaughtCondition
 		if uncaught {
@@ -86,25 +115,25 @@ func (t *Target) exceptionPause(h *halt) *Pause {
 		if !on || condition == "" {
 			return on
 		}
-		condition, err := t.spot(h, 0).rewrite(t.ctx, condition)
+		condition, err := top.Generated(t.ctx, condition)
 		if err != nil {
 			return false
 		}
-		holds, _ := t.Realm.Test(t.ctx, values.Where{FrameID: string(h.CallFrames[0].CallFrameID)}, condition, "error", exception)
+		holds, _ := t.Realm.Test(t.ctx, whereOf(&h.Frames[0]), condition, "error", exception)
 		return holds
 	})
 	if !wanted {
 		return nil
 	}
 	fields := map[string]any{"type": exception.Type, "uncaught": uncaught}
-	for name, text := range map[string]string{"subtype": string(exception.Subtype), "className": exception.ClassName, "description": exception.Description} {
+	for name, text := range map[string]string{"subtype": exception.Subtype, "className": exception.ClassName, "description": exception.Description} {
 		if text != "" {
-			fields[name] = values.Truncate(t.MapStack(t.ctx, text), maxExceptionTextChars)
+			fields[name] = values.Truncate(t.Scripts.MapStack(t.ctx, text), maxExceptionTextChars)
 		}
 	}
 	if len(exception.Value) > 0 && len(exception.Value) <= maxExceptionTextChars {
-		fields["value"] = json.RawMessage(exception.Value)
+		fields["value"] = exception.Value
 	}
 	data, _ := json.Marshal(fields)
-	return &Pause{Cause: CauseException, Reason: reason, Data: data, Exception: exception, Uncaught: uncaught}
+	return &wantedThrow{uncaught, data}
 }

@@ -7,7 +7,7 @@ type Follower interface {
 	// Starting is called before any of a new target's code runs. It may run on a
 	// connection's reader, and must not wait for a reply.
 	Starting(*Target)
-	// Leaving is called when a Node target's code has ended. The target answers until it returns.
+	// Leaving is called when a target's code has ended, if its host can tell. The target answers until it returns.
 	Leaving(*Target)
 }
 
@@ -28,13 +28,4 @@ func (s *Session) Unfollow() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.follower = nil
-}
-
-func (t *Target) tellLeaving() {
-	t.Session.mu.Lock()
-	f := t.Session.follower
-	t.Session.mu.Unlock()
-	if f != nil {
-		f.Leaving(t)
-	}
 }

@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"context"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/backend"
 )
 
 // An object that a program logs or throws is kept alive twice over: under an id for each
@@ -22,14 +20,14 @@ const (
 // pinLogged notes that a console entry has objects. It needs Session.mu.
 func (t *Target) pinLogged() {
 	if t.pinnedLogs++; t.pinnedLogs%maxPinnedLogs == 0 {
-		t.releaseLogged()
+		t.Backend.ReleaseGroup(backend.ConsoleGroup)
 	}
-	n, attached := t.Session.debuggee.(*attachedNode)
-	if !attached || t.freeingLogs {
+	console, ok := t.Host.(ConsoleHost)
+	if !ok || t.Session.Launched || t.freeingLogs {
 		return
 	}
 	t.freeingLogs = true
-	t.Session.spawn(func() {
+	t.Session.Spawn(func() {
 		select {
 		case <-time.After(loggedObjectLife):
 		case <-t.ctx.Done():
@@ -37,31 +35,14 @@ func (t *Target) pinLogged() {
 		}
 		expands := t.Session.options.ExpandsLogs
 		wanted := expands != nil && expands()
-		ownsStore := !wanted && n.attachment.ownsConsole(t.ctx)
+		ownsStore := !wanted && console.OwnsConsole(t.ctx)
 		t.Session.mu.Lock()
 		defer t.Session.mu.Unlock()
 		t.freeingLogs = false
 		if ownsStore {
-			discardConsole(t.CDP)
+			console.DiscardConsole()
 		} else if !wanted {
-			t.releaseLogged()
+			t.Backend.ReleaseGroup(backend.ConsoleGroup)
 		}
 	})
-}
-
-// releaseLogged frees our ids, and leaves those of other debuggers.
-func (t *Target) releaseLogged() {
-	t.CDP.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": "console"})
-}
-
-// discardConsole empties a thread's stored messages, and frees the ids of every debugger.
-func discardConsole(thread cdp.Sender) { thread.Send("Runtime.discardConsoleEntries", nil) }
-
-// ownsConsole reports whether the stored messages are there only because of us, and no other debugger shows them.
-func (a *attachment) ownsConsole(ctx context.Context) bool {
-	if a.PID == 0 || launch.OpenedIn(a.Endpoint) != a.PID {
-		return false
-	}
-	count, known := launch.Connections(ctx, a.PID, a.Endpoint.Port)
-	return known && count == 1
 }

@@ -6,117 +6,110 @@ import (
 	"errors"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/protocol"
 )
 
-// Cause says why a target paused.
-type Cause int
-
-// The causes.
-const (
-	CauseBreakpoint Cause = iota
-	CauseStep
-	CauseException
-	CauseEntry
-	// CauseRequest is a client's pause request.
-	CauseRequest
-	// CauseRestart is the start of a frame that was restarted.
-	CauseRestart
-	// CauseWrite is a write to a watched property.
-	CauseWrite
-	// CauseStatement is a debugger statement, or anything else that we did not ask for.
-	CauseStatement
-)
-
-// Pause is a stop that clients see. It does not change.
+// Pause is a stop that clients see. It does not change once they have.
 type Pause struct {
 	// ID counts a session's pauses from 1.
 	ID     int
 	Target *Target
-	Cause  Cause
-	// Reason and Data are CDP's.
+	Cause  runcontrol.Cause
+	// Reason and Data describe it in CDP's words, which some clients are written against.
 	Reason string
 	Data   json.RawMessage
-	Hits   []*Breakpoint
-	// Watched is set for CauseWrite. A probe asks for such a pause by adding to that of its Pass.
+	// Hits is set for CauseBreakpoint, and Watched for CauseWrite.
+	Hits    []*Breakpoint
 	Watched []Watched
 	// Frames has the synchronous frames, innermost first, then the async ones.
 	Frames []*Frame
 	// Exception and Uncaught are set for CauseException.
-	Exception *runtime.RemoteObject
+	Exception *backend.Value
 	Uncaught  bool
 	// AtDebugger tells a debugger statement from the other kinds of CauseStatement, such as another debugger's breakpoint.
 	AtDebugger bool
 	// Returned is the value of the function that a step has just left, or is about to.
-	Returned *runtime.RemoteObject
+	Returned *backend.Value
 
 	halt *halt
-	// siteAtEntry names the V8 breakpoint that was already at the place of an entry pause.
-	siteAtEntry string
+	// number is run control's.
+	number int
 }
 
-// publish completes a pause and shows it, unless V8 has moved on meanwhile.
-func (t *Target) publish(h *halt, pause *Pause) {
-	pause.Target, pause.halt = t, h
+// Watched is a write that a point wants clients to see as a pause.
+type Watched struct {
+	Point *Point
+	Text  string
+}
+
+// Rejection reports whether a pause at an exception is for one that ends in a promise.
+func (p *Pause) Rejection() bool { return p.halt.Throw != nil && p.halt.Throw.Rejection }
+
+func (t *Target) newPause(h *halt) *Pause {
+	pause := &Pause{Target: t, Reason: "other", Returned: h.Frames[0].Returned, halt: h}
 	pause.Frames = t.framesOf(pause)
-	if pause.Returned == nil {
-		pause.Returned = h.CallFrames[0].ReturnValue
-	}
-	t.endStep()
-	if pause.Cause == CauseEntry {
-		if site := t.siteAt(t.spot(h, 0)); site != nil {
-			pause.siteAtEntry = site.v8ID
+	return pause
+}
+
+// show needs Session.mu.
+func (t *Target) show(how runcontrol.Show) {
+	s, c := t.Session, &t.control
+	h := c.halt
+	pause := t.newPause(h)
+	pause.Cause, pause.AtDebugger = how.Cause, how.AtDebugger
+	switch {
+	case how.Again:
+		frames := pause.Frames
+		*pause = *h.shown
+		pause.Frames = frames
+	case how.Unasked:
+		pause.Reason, pause.Data = h.Reason, h.Data
+	case how.Cause == runcontrol.CauseBreakpoint:
+		pause.Hits = h.hits
+	case how.Cause == runcontrol.CauseWrite:
+		pause.Watched = h.watched
+	case how.Cause == runcontrol.CauseException:
+		h.exception.describe(pause)
+	case how.Cause == runcontrol.CauseEntry:
+		pause.Reason, h.atEntry = "Break on start", t.binder.In(h.spots[0].Script)[h.spots[0].At]
+	case how.Cause == runcontrol.CauseStep:
+		if pause.Reason = "step"; how.Returned && c.move.returned != nil {
+			pause.Returned = c.move.returned
 		}
 	}
-
-	s := t.Session
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t.halt != h || t.ctx.Err() != nil {
-		return
-	}
 	s.lastPause++
-	pause.ID = s.lastPause
-	t.pause, t.pauseWanted = pause, false
-	if !t.everPaused {
-		t.everPaused = true
+	pause.ID, pause.number = s.lastPause, c.state.Pause
+	c.pause, c.move, h.shown = pause, nil, pause
+	if pause.number == 1 {
+		// Async stacks are on from a target's first pause.
 		t.reconcileSoon()
 	}
 	if s.entry != nil && s.entry.target == t {
 		s.entry = nil
 	}
-	s.options.Observe(Stopped{pause})
-}
-
-// endPause needs Session.mu.
-func (t *Target) endPause() {
-	if pause := t.pause; pause != nil {
-		t.pause = nil
-		t.Session.options.Observe(Continued{pause})
-	}
+	s.events.add(Stopped{pause})
 }
 
 // Pause returns the target's current pause, or nil.
 func (t *Target) Pause() *Pause {
 	t.Session.mu.Lock()
 	defer t.Session.mu.Unlock()
-	return t.pause
+	return t.control.pause
 }
 
 // Pause returns the pause of the target that was last stepped, else the oldest, or nil.
 func (s *Session) Pause() *Pause {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.focus != nil && s.focus.pause != nil {
-		return s.focus.pause
+	if s.focus != nil && s.focus.control.pause != nil {
+		return s.focus.control.pause
 	}
 	var oldest *Pause
 	for _, t := range s.targets {
-		if t.pause != nil && (oldest == nil || t.pause.ID < oldest.ID) {
-			oldest = t.pause
+		if pause := t.control.pause; pause != nil && (oldest == nil || pause.ID < oldest.ID) {
+			oldest = pause
 		}
 	}
 	return oldest
@@ -125,69 +118,52 @@ func (s *Session) Pause() *Pause {
 // Current reports whether the target is still at this pause.
 func (p *Pause) Current() bool { return p.Target.Pause() == p }
 
-// leave ends the pause for exactly one caller, so that two clients cannot step from it twice.
-func (p *Pause) leave(next *step) error {
+func (p *Pause) from() runcontrol.From { return runcontrol.From{Pause: p.number} }
+
+// leave ends the pause at a client's request, and waits for the runtime to accept that. m is nil for a resume.
+func (p *Pause) leave(ctx context.Context, request runcontrol.Event, m *move) error {
 	t := p.Target
-	s := t.Session
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t.pause != p {
+	result := t.drive(request, func() {
+		if t.control.pause != p {
+			return
+		}
+		if t.control.move, t.Session.focus = m, nil; m != nil {
+			t.Session.focus = t
+		}
+	})
+	if result.refused {
 		return protocol.Errorf(protocol.CodeNotPaused, "the program has already left that pause; wait for the next one")
 	}
-	t.endPause()
-	t.step, s.focus = next, nil
-	if next != nil {
-		s.focus = t
-	}
-	return nil
+	return confirm(ctx, result.sent)
 }
 
-// confirmTimeout bounds the wait for V8 to accept a resume, a step or a pause request.
+// confirmTimeout bounds the wait for the runtime to accept a resume, a step or a pause request.
 const confirmTimeout = 2 * time.Second
 
-// confirm waits for V8 to accept a command. A program that ends right after it has accepted it.
-func confirm(ctx context.Context, reply *cdp.Reply) error {
+// confirm waits for the runtime to accept a call, if there is one. A program that ends right after it has accepted it.
+func confirm(ctx context.Context, call backend.Pending) error {
+	if call == nil {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
-	var refusal *cdp.Error
-	if err := reply.Wait(ctx, nil); errors.As(err, &refusal) {
-		return err
+	if refusal, ok := errors.AsType[*backend.Refusal](call.Wait(ctx)); ok {
+		return refusal
 	}
 	return nil
 }
 
 // Resume lets the target run.
 func (p *Pause) Resume(ctx context.Context) error {
-	if err := p.leave(nil); err != nil {
-		return err
-	}
-	t := p.Target
-	if hits := p.replayEntry(); len(hits) > 0 {
-		t.publish(p.halt, &Pause{Cause: CauseBreakpoint, Reason: reasonOther, Hits: hits})
-		return nil
-	}
-	t.Realm.ReleasePause()
-	t.stopSkipping()
-	return confirm(ctx, t.CDP.Send("Debugger.resume", nil))
+	return p.leave(ctx, runcontrol.ResumeRequested{From: p.from()}, nil)
 }
 
 // RequestPause asks the target to stop at its next statement, which an idle one may not reach for long.
-// It waits for V8 to accept that, so that an event which the client causes next comes after it.
+// It waits for the runtime to accept that, so that an event which the client causes next comes after it.
 func (t *Target) RequestPause(ctx context.Context) {
-	s := t.Session
-	s.mu.Lock()
-	paused := t.pause != nil
-	t.pauseWanted, t.pauseDetours = !paused, 0
-	t.pauseRequests++
-	request := t.pauseRequests
-	s.mu.Unlock()
-	if paused {
-		return
-	}
-	t.startSkipping()
-	if reply := t.interrupt(request); reply != nil {
-		s.spawn(func() { t.insist(request, reply) })
-		_ = confirm(ctx, reply)
+	if asked := t.drive(runcontrol.PauseRequested{}, nil); asked.sent != nil {
+		t.Session.Spawn(func() { t.insist(asked) })
+		_ = confirm(ctx, asked.sent)
 	}
 }
 
@@ -198,61 +174,28 @@ const (
 	lastPauseRetry  = 8 * time.Second
 )
 
-// insist repeats a pause request, because V8 accepts and then drops one that comes as it leaves
-// a halt, or while skipped code runs at the end of a task.
-func (t *Target) insist(request int, reply *cdp.Reply) {
-	for wait := firstPauseRetry; wait <= lastPauseRetry && reply != nil && reply.Wait(t.ctx, nil) == nil; wait *= 2 {
+func (t *Target) insist(asked outcome) {
+	for wait := firstPauseRetry; wait <= lastPauseRetry && asked.sent != nil && asked.sent.Wait(t.ctx) == nil; wait *= 2 {
 		select {
 		case <-time.After(wait):
-			reply = t.interrupt(request)
+			asked = t.drive(runcontrol.PauseOverdue{Request: asked.request}, nil)
 		case <-t.ctx.Done():
 			return
 		}
 	}
 }
 
-// interrupt asks V8 for a halt. It returns nil once the request has been met, or replaced by a later one.
-func (t *Target) interrupt(request int) *cdp.Reply {
-	t.Session.mu.Lock()
-	defer t.Session.mu.Unlock()
-	if !t.pauseWanted || t.pauseRequests != request {
-		return nil
-	}
-	reply := t.CDP.Send("Debugger.pause", nil)
-	if t.step != nil {
-		t.CDP.Send("Runtime.evaluate", cdp.Params{"expression": "debugger\n//# sourceURL=" + wakeURL, "silent": true})
-	}
-	return reply
-}
-
-// wakeURL names a script that does nothing but halt. V8 ignores a pause request
-// in the code that a step skips, which for a loop on one line may be for ever.
-// Only a new step replaces that list, and a step needs a halt.
-const wakeURL = "stepgate-wake"
-
 // MayPause reports whether code that is run in the target now could reach a breakpoint or an exception filter.
 func (t *Target) MayPause() bool {
 	s := t.Session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return t.pause == nil && (s.breakpoints.pausing > 0 || len(s.exceptions) > 0)
-}
-
-// maxPauseDetours bounds the steps from a requested pause in Node's internals to the user's code.
-const maxPauseDetours = 1000
-
-// detour reports whether a requested pause should move on, because V8 could not skip the internal code that it is in.
-func (t *Target) detour(h *halt) bool {
-	internal := t.spot(h, 0).Script.internal()
-	t.Session.mu.Lock()
-	defer t.Session.mu.Unlock()
-	t.pauseDetours++
-	return internal && t.pauseDetours <= maxPauseDetours
+	return t.control.pause == nil && (s.points.stopping > 0 || len(s.exceptions) > 0)
 }
 
 // AboutToPause reports whether a pause request or a step is waiting for the target's next statement.
 func (t *Target) AboutToPause() bool {
 	t.Session.mu.Lock()
 	defer t.Session.mu.Unlock()
-	return t.pauseWanted || t.step != nil
+	return t.control.state.AboutToPause()
 }

@@ -9,11 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/names"
-	"stepgate/adapter/internal/values"
 )
 
 const (
@@ -75,24 +72,17 @@ const maxStuckThreads = 3
 // time to time: a call that waited for it could stay outstanding, and hold up a detach.
 func (t *Target) examine(ctx context.Context, wantIdle bool) (answered bool, err error) {
 	if !wantIdle || t.Pause() != nil {
-		return false, t.CDP.Call(ctx, "Runtime.evaluate", values.Quietly(0, "0"+cdp.OwnScript), nil)
+		return false, t.Backend.Evaluate(backend.Evaluation{Code: "0" + backend.OwnScript}).Wait(ctx)
 	}
 	group := fmt.Sprint("stepgate-idle-", time.Now().UnixNano())
-	defer t.CDP.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": group})
-	params := values.Quietly(0, "(async()=>{await 0})()"+cdp.OwnScript)
-	params["objectGroup"] = group
-	var made struct{ Result runtime.RemoteObject }
-	if err := t.CDP.Call(ctx, "Runtime.evaluate", params, &made); err != nil {
+	defer t.Backend.ReleaseGroup(group)
+	promise, err := t.Backend.Evaluate(backend.Evaluation{Code: "(async()=>{await 0})()" + backend.OwnScript, Group: group}).Result(ctx)
+	if err != nil {
 		return false, err
 	}
 	for {
-		var slots struct {
-			InternalProperties []*runtime.InternalPropertyDescriptor
-		}
-		err := t.CDP.Call(ctx, "Runtime.getProperties", cdp.Params{"objectId": made.Result.ObjectID, "ownProperties": true}, &slots)
-		pending := slices.ContainsFunc(slots.InternalProperties, func(slot *runtime.InternalPropertyDescriptor) bool {
-			return slot.Name == "[[PromiseState]]" && string(slot.Value.Value) == `"pending"`
-		})
+		members, err := t.Backend.Members(ctx, promise.Value.ObjectID, false)
+		pending := string(members.Slot("[[PromiseState]]").Value) == `"pending"`
 		if err != nil || !pending || t.Pause() != nil {
 			return true, err
 		}

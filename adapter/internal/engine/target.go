@@ -1,93 +1,72 @@
 package engine
 
 import (
-	"bytes"
 	"context"
+	"crypto/rand"
 	"slices"
+	"strings"
 	"sync/atomic"
 
-	"github.com/chromedp/cdproto/runtime"
-	"go.uber.org/zap"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/runcontrol"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
 
-// The types of Node's targets. A browser's have CDP's names.
-const (
-	TypeProcess = "node"
-	TypeWorker  = "worker"
-)
+// TypeWorker is the Type of a thread that has no document, and belongs to its Parent.
+const TypeWorker = "worker"
 
-// Target is one thread of JavaScript: a page, an iframe, a worker or a Node process.
-type Target struct {
-	Session *Session
-	CDP     *cdp.Session
-	Realm   *values.Realm
-	// Thread is the target's number in its session, from 1.
-	Thread int
-	// Type is CDP's, such as "page" or "service_worker".
+// TargetSpec describes a thread that a host has found.
+type TargetSpec struct {
+	Backend backend.Backend
+	Host    ThreadHost
+	// Name is the id by which clients address the target, unless it is the root.
+	Name string
+	// Type is a label for clients, such as "page" or "worker".
 	Type string
 	// RuntimeID is the runtime's own id of the target.
 	RuntimeID string
 	// Parent is the target that a worker or an iframe belongs to.
 	Parent *Target
+	// Process is set for the main thread of a process.
+	Process bool
+}
+
+// Target is one thread of JavaScript: a page, an iframe, a worker or a process.
+type Target struct {
+	TargetSpec
+	Session *Session
+	Scripts *scripts.Set
+	Realm   *values.Realm
+	// Thread is the target's number in its session, from 1.
+	Thread int
 	// Ready is closed once the target's debugger is set up.
 	Ready chan struct{}
 
-	name   string
-	isRoot atomic.Bool
-	// exceptionsSet is the last call that told V8 which throws to halt at.
-	exceptionsSet atomic.Pointer[cdp.Reply]
 	// ctx ends with the target.
-	ctx    context.Context
-	cancel context.CancelFunc
-	binder binder
+	ctx        context.Context
+	cancel     context.CancelFunc
+	isRoot     atomic.Bool
+	binder     *binding.Binder
+	reconciler reconciler
+	// bill is what the current halt costs the points that looked at it.
+	bill atomic.Pointer[haltBill]
 
 	// The rest is guarded by Session.mu.
 	url, title string
-	scripts    scriptSet
-	documents  documents
-	// halt is V8's current pause, and pause its public face if clients were told of it.
-	halt  *halt
-	pause *Pause
-	// passed holds the breakpoints whose condition was true since the last halt.
-	passed []int
-	// heard holds the reports of probes that halt, since the last halt.
-	heard []heard
-	step  *step
-	// approach is set on the way from an early module hook to its place.
-	approach *approach
-	// throwsLeft counts down from maxCaughtThrows.
-	throwsLeft int
-	// watchedThrows stays set once V8 was asked to halt at throws, since such a halt may be under way when that ends.
-	watchedThrows bool
-	// lastUncaught is the text of the last error that was judged uncaught.
-	lastUncaught string
-	// pauseWanted is set from a client's pause request until the next visible pause.
-	pauseWanted bool
-	// pauseRequests numbers those requests.
-	pauseRequests int
-	// pauseDetours counts the steps that were taken to get such a pause out of Node's internals.
-	pauseDetours int
-	everPaused   bool
-	everHalted   bool
-	skipping     skipping
-	// pinnedLogs counts the console calls whose arguments V8 keeps alive for us.
+	control    control
+	waiting    waiting
+	throws     throws
+	// modulesHeld estimates how many ES modules are parsed, and will be held when they run.
+	modulesHeld int
+	// pinnedLogs counts the console calls whose arguments the runtime keeps alive for us.
 	pinnedLogs int
 	// freeingLogs is set while their release is due.
 	freeingLogs bool
-
-	// These belong to the connection's reader: see isRepeat.
-	awaitsNodesText bool
-	nodeRepeatsAs   string
-}
-
-// targetInfo describes a target that is about to be adopted.
-type targetInfo struct {
-	name, kind, runtimeID, url, title string
-	parent                            *Target
+	// bindings holds the handlers that NewBinding has named.
+	bindings map[string]func(payload string)
 }
 
 // ID returns the name by which clients address the target, which is empty for the root.
@@ -95,8 +74,11 @@ func (t *Target) ID() protocol.TargetID {
 	if t.isRoot.Load() {
 		return ""
 	}
-	return protocol.TargetID(t.name)
+	return protocol.TargetID(t.Name)
 }
+
+// IsWorker reports whether the target is any kind of worker or worklet, and so has no document.
+func (t *Target) IsWorker() bool { return strings.Contains(t.Type, "work") }
 
 // Describe returns the target's current URL and title.
 func (t *Target) Describe() (url, title string) {
@@ -105,21 +87,24 @@ func (t *Target) Describe() (url, title string) {
 	return t.url, t.title
 }
 
+// Redescribe changes what Describe returns.
+func (t *Target) Redescribe(url, title string) {
+	t.Session.mu.Lock()
+	defer t.Session.mu.Unlock()
+	t.url, t.title = url, title
+}
+
 // Context ends when the target does.
 func (t *Target) Context() context.Context { return t.ctx }
 
-// maxScriptCacheBytes bounds the text of collected scripts that V8 keeps for us in the debuggee.
-const maxScriptCacheBytes = 1 << 20
-
-// adopt makes a target of a CDP session and starts its debugger. It may run on
-// a connection's reader. It returns nil once the session is closing.
-func (s *Session) adopt(session *cdp.Session, info targetInfo, root bool) *Target {
+// Adopt makes a target of a thread and starts its debugger. A thread that waits for
+// one stays held until LetRun. Adopt may run on a reader, and returns nil once the session is closing.
+func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	t := &Target{
-		Session: s, CDP: session, Realm: values.NewRealm(session, s.global),
-		Type: info.kind, RuntimeID: info.runtimeID, Parent: info.parent, Ready: make(chan struct{}),
-		name: info.name, url: info.url, title: info.title, scripts: newScriptSet(), binder: newBinder(),
-		documents: documents{byFrame: map[string]document{}},
+		TargetSpec: spec, Session: s, Realm: values.NewRealm(spec.Backend, s.global), Ready: make(chan struct{}),
+		reconciler: reconciler{jobs: make(chan func())}, url: url, title: title, bindings: map[string]func(string){},
 	}
+	t.Scripts = s.Project.NewSet(thread{spec.Backend, t})
 	s.mu.Lock()
 	if s.closing || s.end != nil {
 		s.mu.Unlock()
@@ -128,144 +113,188 @@ func (s *Session) adopt(session *cdp.Session, info targetInfo, root bool) *Targe
 	t.ctx, t.cancel = context.WithCancel(s.ctx)
 	s.lastThread++
 	t.Thread = s.lastThread
+	t.binder = s.binding.NewBinder(thread{spec.Backend, t}, t.Thread)
 	s.targets = append(s.targets, t)
 	if root {
-		s.setRoot(t)
+		s.dethrone()
+		s.root = t
+		t.isRoot.Store(true)
 	}
-	s.options.Observe(TargetStarted{t})
+	s.events.add(TargetStarted{t})
 	follower := s.follower
-	s.mu.Unlock()
+	s.unlockAndAnnounce()
 
-	stopListening := session.Listen(t.apply)
+	stopListening := t.Backend.Listen(t.apply)
 	if s.options.Prepare != nil {
 		s.options.Prepare(t)
 	}
-	t.followDocuments()
-	// V8 passes over a script only if every debugger that is on says so, and another stepgate may be running one of ours.
-	t.sendBlackboxPatterns(false)
-	enabled := session.Send("Runtime.enable", nil)
-	settleStacks := t.guardStacks()
+	enabled := t.Backend.Enable()
+	settle := t.Host.Adopted(t)
 	if !s.options.NoDebugger {
-		enabled = session.Send("Debugger.enable", cdp.Params{"maxScriptsCacheSize": maxScriptCacheBytes})
+		enabled = t.Backend.EnableDebugger()
 	}
+	s.Spawn(func() {
+		if settle != nil {
+			settle()
+		}
+		t.serve()
+	})
 	if follower != nil {
 		follower.Starting(t)
 	}
-	s.spawn(func() {
-		settleStacks()
-		_ = enabled.Wait(t.ctx, nil)
+	s.Spawn(func() {
+		_ = enabled.Wait(t.ctx)
 		close(t.Ready)
 		select {
-		case <-session.Done():
+		case <-t.Backend.Done():
 		case <-t.ctx.Done():
 		}
 		stopListening()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.forget(t)
+		t.Forget()
 	})
 	return t
 }
 
-// setRoot needs Session.mu.
-func (s *Session) setRoot(t *Target) {
-	if s.root != nil {
-		s.root.isRoot.Store(false)
-	}
-	s.root = t
-	t.isRoot.Store(true)
+// LetRun releases a target that waits for its debugger, once the clients are
+// configured and their breakpoints can be caught. It does not wait.
+func (t *Target) LetRun() {
+	t.Session.Spawn(func() {
+		select {
+		case <-t.Session.released:
+			// This must not wait for Ready: a sandboxed iframe answers nothing until it runs.
+			t.reconcile()
+			t.Backend.Run()
+		case <-t.ctx.Done():
+		}
+	})
 }
 
-// letRun releases a target that waits for its debugger, once the clients are
-// configured and their breakpoints can be caught.
-func (t *Target) letRun() {
-	select {
-	case <-t.Session.released:
-	case <-t.ctx.Done():
-		return
-	}
-	<-t.Ready
+// Restarted is LetRun for a thread that has been started anew on the same connection, without the helper.
+func (t *Target) Restarted() {
+	t.Session.Spawn(func() {
+		t.inTurn(t.ctx, func() { t.reconciler.settings.preinstalled = false })
+		t.LetRun()
+	})
+}
+
+// Finishing is for a target whose code has ended, and that answers until its host hangs up.
+func (t *Target) Finishing() {
+	// The last scripts may explain a breakpoint that never bound.
 	t.reconcile()
-	t.CDP.Send("Runtime.runIfWaitingForDebugger", nil)
+	t.releasePoints(t.ctx)
+	t.Session.mu.Lock()
+	f := t.Session.follower
+	t.Session.mu.Unlock()
+	if f != nil {
+		f.Leaving(t)
+	}
 }
 
-// forget removes a target that has ended. It needs Session.mu, and may be called twice.
-func (s *Session) forget(t *Target) {
+// Withdraw ends the target for us, and leaves it running without our breakpoints. It
+// does not wait for that. The host then takes out the helper, and whatever it has put in itself.
+func (t *Target) Withdraw(ctx context.Context) {
+	t.releasePoints(ctx)
+	// A job under way could install the helper again after it was removed.
+	t.inTurn(ctx, t.cancel)
+	t.cancel()
+	t.Backend.DisableDebugger()
+	t.Backend.Run()
+}
+
+// Forget removes a target that has ended, as happens by itself soon after its connection has. It may be called twice.
+func (t *Target) Forget() {
+	t.Session.mu.Lock()
+	defer t.Session.unlockAndAnnounce()
+	t.forget()
+}
+
+// forget needs Session.mu.
+func (t *Target) forget() {
+	s := t.Session
 	at := slices.Index(s.targets, t)
 	if at < 0 {
 		return
 	}
 	s.targets = slices.Delete(s.targets, at, at+1)
 	t.cancel()
-	t.endPause()
-	s.breakpoints.unbind(func(script *Script) bool { return script.Target == t })
-	s.options.Observe(TargetEnded{t})
-}
-
-// withdraw leaves the target as we found it: running, without our breakpoints and globals.
-func (t *Target) withdraw(ctx context.Context) {
-	t.releaseProbes(ctx)
-	// A reconciliation under way could install the helper again after it was removed.
-	if t.binder.acquire(ctx) {
-		defer t.binder.release()
-	}
-	t.cancel()
-	t.CDP.Send("Debugger.disable", nil)
-	t.CDP.Send("Runtime.runIfWaitingForDebugger", nil)
-	if t.Session.Kind == protocol.KindNode {
-		exitJS.call(t.CDP, "undoAll", t.Session.global)
-	}
-	t.uninstallAhead()
-	t.Realm.Uninstall(ctx)
-	_ = t.CDP.Call(ctx, "Runtime.disable", nil, nil)
+	t.decide(runcontrol.Ended{}, &outcome{})
+	s.points.retire(t.binder.Close())
+	s.events.add(TargetEnded{t})
 }
 
 // apply records one event. It runs on the connection's reader, in wire order,
 // and must not wait for a reply.
-func (t *Target) apply(event cdp.Event) {
-	switch event.Method {
-	case "Runtime.bindingCalled":
-		on(t, event, t.bindingCalled)
-	case "Debugger.scriptParsed":
-		// Older runtimes give WebAssembly a field in a form that no longer decodes.
-		if !bytes.Contains(event.Params, []byte(`"scriptLanguage":"WebAssembly"`)) {
-			on(t, event, t.scriptParsed)
+func (t *Target) apply(event backend.Event) {
+	switch event := event.(type) {
+	case *backend.BindingCalled:
+		t.bindingCalled(event)
+	case *backend.Script:
+		t.scriptAnnounced(event)
+	case *backend.Halt:
+		t.halted(event)
+	case *backend.Resumed:
+		t.drive(runcontrol.Resumed{}, nil)
+		if bill := t.bill.Swap(nil); bill != nil {
+			bill.charge()
 		}
-	case "Debugger.paused":
-		on(t, event, t.halted)
-	case "Debugger.resumed":
-		t.Session.mu.Lock()
-		t.halt = nil
-		t.endPause()
-		t.Session.mu.Unlock()
-	case "Page.frameNavigated", "Page.navigatedWithinDocument", "Page.frameDetached":
-		t.documentChanged(event)
-	case "Runtime.consoleAPICalled":
-		on(t, event, t.consoleCalled)
-	case "Runtime.exceptionThrown":
-		on(t, event, t.exceptionThrown)
-	case "Runtime.executionContextDestroyed":
-		on(t, event, func(destroyed *struct{ ExecutionContextID runtime.ExecutionContextID }) {
-			id := int(destroyed.ExecutionContextID)
-			// CDP has deprecated this field. Without it, 0 would name the scripts that have no context.
-			if id == 0 {
-				return
-			}
-			t.Realm.ForgetContext(id)
-			t.dropScripts(func(script *Script) bool { return script.contextID == id })
-		})
-	case "Runtime.executionContextsCleared":
+	case *backend.ConsoleCall:
+		t.consoleCalled(event)
+	case *backend.Uncaught:
+		t.uncaught(event)
+	case *backend.ContextDestroyed:
+		t.Realm.ForgetContext(event.Context)
+		t.binder.ScriptsDropped(t.Scripts.Drop(func(script *scripts.Script) bool { return script.Context == event.Context }))
+	case *backend.ContextsCleared:
 		t.Realm.ForgetContexts()
-		t.dropScripts(func(*Script) bool { return true })
+		t.binder.ScriptsDropped(t.Scripts.Drop(func(*scripts.Script) bool { return true }))
+		t.drive(runcontrol.Resumed{}, nil)
 	}
 }
 
-// on decodes an event for its handler.
-func on[Params any](t *Target, event cdp.Event, handle func(*Params)) {
-	var params Params
-	if err := cdp.Decode(event.Params, &params); err != nil {
-		t.Session.options.Logger.Warn("undecodable event", zap.String("method", event.Method), zap.Error(err))
+func (t *Target) scriptAnnounced(announced *backend.Script) {
+	s := t.Session
+	script, dropped := t.Scripts.Add(*announced)
+	t.binder.ScriptsDropped(dropped)
+	if script.Internal() {
 		return
 	}
-	handle(&params)
+	t.binder.ScriptAdded(script)
+	if script.Module {
+		s.mu.Lock()
+		if t.modulesHeld++; s.Traits.LoaderCatchesThrows {
+			t.throws.left = maxCaughtThrows
+		}
+		s.mu.Unlock()
+	}
+	if !s.binding.Empty() {
+		t.reconcileSoon()
+	}
+}
+
+// NewBinding names a binding for the caller to add to contexts. handle gets the payload of each call, on the reader.
+func (t *Target) NewBinding(handle func(payload string)) (name string, unbind func()) {
+	s := t.Session
+	name = s.global + rand.Text()[:6]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.bindings[name] = handle
+	return name, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(t.bindings, name)
+		t.Backend.RemoveBinding(name)
+	}
+}
+
+func (t *Target) bindingCalled(call *backend.BindingCalled) {
+	if call.Name == t.Realm.Binding() {
+		t.reported(call.Payload)
+		return
+	}
+	t.Session.mu.Lock()
+	handle := t.bindings[call.Name]
+	t.Session.mu.Unlock()
+	if handle != nil {
+		handle(call.Payload)
+	}
 }

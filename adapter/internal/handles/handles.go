@@ -4,7 +4,9 @@ package handles
 import (
 	"sync"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -22,7 +24,7 @@ type Referent struct {
 	Scope  *engine.Scope
 	Object *values.Ref
 	// Arguments holds the objects of a console call. With Bundled, they are one level down.
-	Arguments []*values.Remote
+	Arguments []*backend.Value
 	Bundled   bool
 	// Elements counts the object's elements or entries. A keyed object's cannot be reached by their index.
 	Elements int
@@ -63,7 +65,7 @@ type Table struct {
 	byPause map[*engine.Pause][]int
 	frames  map[*engine.Frame]int
 	// sources numbers the files that editors cannot open on disk, from 1.
-	sources   []*engine.Source
+	sources   []*scripts.Source
 	sourceIDs map[string]int
 }
 
@@ -145,7 +147,7 @@ func (h *Table) Get(id int) (Referent, error) {
 var ErrUnknown = protocol.Errorf(protocol.CodeNotFound, "this session never gave out that handle; use one from its latest answer")
 
 // SourceReference returns the number of the file that a source is, which stays the same across reloads.
-func (h *Table) SourceReference(file string, source *engine.Source) int {
+func (h *Table) SourceReference(file string, source *scripts.Source) int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.sourceIDs == nil {
@@ -161,7 +163,7 @@ func (h *Table) SourceReference(file string, source *engine.Source) int {
 
 // Source returns a source that was given a reference, or nil. An editor keeps
 // references across sessions, so one counts only where it comes without a path.
-func (h *Table) Source(reference int, path string) *engine.Source {
+func (h *Table) Source(reference int, path string) *scripts.Source {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if path != "" {

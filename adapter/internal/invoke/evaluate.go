@@ -55,7 +55,7 @@ func Evaluate(ctx context.Context, r *dispatch.Request, t *engine.Target, frame 
 // LoadedModule returns the newest copy of a file, in the target that the request names or else the first that has one.
 func LoadedModule(ctx context.Context, r *dispatch.Request, name string) (probes.Module, error) {
 	s := r.Session
-	file, err := s.FindFile(ctx, name)
+	file, err := s.Project.FindFile(ctx, name)
 	if err != nil {
 		return probes.Module{}, err
 	}
@@ -68,7 +68,7 @@ func LoadedModule(ctx context.Context, r *dispatch.Request, name string) (probes
 			return module, module.Permit(ctx, r.Client)
 		}
 	}
-	return probes.Module{}, protocol.Errorf(protocol.CodeNoSource, "the program has not loaded %s, so it has no variables yet; list_scripts shows what is loaded", s.Display(file))
+	return probes.Module{}, protocol.Errorf(protocol.CodeNoSource, "the program has not loaded %s, so it has no variables yet; list_scripts shows what is loaded", s.Project.Display(file))
 }
 
 // ScopeHolding returns the innermost scope that declares a name, or nil.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 const (
@@ -27,7 +27,7 @@ type chain struct {
 func readChain(text string, offset int32) chain {
 	at := int(offset)
 	accept := func(prefix string) bool {
-		next, _ := syntax.SkipSpace(text, at)
+		next, _ := jssyntax.SkipSpace(text, at)
 		if !strings.HasPrefix(text[next:], prefix) {
 			return false
 		}
@@ -35,11 +35,11 @@ func readChain(text string, offset int32) chain {
 		return true
 	}
 	word := func() string {
-		start, _ := syntax.SkipSpace(text, at)
-		at = syntax.WordEnd(text, start)
+		start, _ := jssyntax.SkipSpace(text, at)
+		at = jssyntax.WordEnd(text, start)
 		return text[start:at]
 	}
-	if start, _ := syntax.SkipSpace(text, at); start > at {
+	if start, _ := jssyntax.SkipSpace(text, at); start > at {
 		return chain{root: none} // a mapping that merely carries over to a new line
 	}
 	accept(";")
@@ -70,7 +70,7 @@ func readChain(text string, offset int32) chain {
 		at = before
 		break
 	}
-	at, _ = syntax.SkipSpace(text, at)
+	at, _ = jssyntax.SkipSpace(text, at)
 	c.next = text[at:]
 	return c
 }
@@ -97,13 +97,13 @@ func (c chain) mirrors(author chain, own, authors int) bool {
 
 // mayContinue reports whether an author's chain may go on past a cast.
 func (c chain) mayContinue() bool {
-	word := c.next[:syntax.WordEnd(c.next, 0)]
+	word := c.next[:jssyntax.WordEnd(c.next, 0)]
 	return word == "as" || word == "satisfies" || strings.HasPrefix(c.next, ").") ||
 		strings.HasPrefix(c.next, "!") || strings.HasPrefix(c.next, "<")
 }
 
 // access returns the root, whose use is given, with that many members.
-func (c chain) access(code *syntax.Outline, root syntax.Use, members int) access {
+func (c chain) access(code *jssyntax.Outline, root jssyntax.Use, members int) access {
 	found := access{root: code.WordAt(root.Start), binding: root.Binding}
 	for _, member := range c.members[:members] {
 		found.suffix += memberSuffix(member)
@@ -115,7 +115,7 @@ func memberSuffix(member string) string {
 	switch {
 	case member == emptyCall:
 		return member
-	case member == "default" || syntax.IsIdentifier(member):
+	case member == "default" || jssyntax.IsIdentifier(member):
 		return "." + member
 	default:
 		return `["` + member + `"]`

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // maxRun is how many tokens after a mapping are compared. Compilers map few
@@ -17,7 +17,7 @@ type pair struct {
 	g, a              int
 }
 
-func (s side) token(i int) syntax.Token {
+func (s side) token(i int) jssyntax.Token {
 	if i < 0 || i >= len(s.tokens) {
 		return s.tokens[len(s.tokens)-1]
 	}
@@ -29,7 +29,7 @@ func (s side) value(i int) string {
 	token := s.token(i)
 	spelling := token.In(s.text)
 	switch token.Kind {
-	case syntax.Number:
+	case jssyntax.Number:
 		spelling = strings.ReplaceAll(spelling, "_", "")
 		if n, err := strconv.ParseUint(strings.TrimSuffix(spelling, "n"), 0, 64); err == nil {
 			return strconv.FormatFloat(float64(n), 'g', -1, 64)
@@ -37,11 +37,11 @@ func (s side) value(i int) string {
 		if n, err := strconv.ParseFloat(spelling, 64); err == nil {
 			return strconv.FormatFloat(n, 'g', -1, 64)
 		}
-	case syntax.String:
+	case jssyntax.String:
 		return `"` + spelling[1:len(spelling)-1]
-	case syntax.Chunk:
+	case jssyntax.Chunk:
 		return strings.ReplaceAll(spelling, "\r", "")
-	case syntax.Keyword, syntax.Name:
+	case jssyntax.Keyword, jssyntax.Name:
 		if spelling == "const" || spelling == "let" {
 			return "var"
 		}
@@ -57,15 +57,15 @@ func (p pair) same(shift int) bool {
 // sameOrEnds also accepts a semicolon that only one side writes.
 func (p pair) sameOrEnds(shift int) bool {
 	g, a := p.generated.token(p.g+shift), p.author.token(p.a+shift)
-	return p.same(shift) || g.Kind == syntax.Semicolon && (a.Newline && a.Kind != syntax.Operator || a.Kind == syntax.Close || a.Kind == syntax.End) ||
-		g.Kind == syntax.Close && a.Kind == syntax.Comma
+	return p.same(shift) || g.Kind == jssyntax.Semicolon && (a.Newline && a.Kind != jssyntax.Operator || a.Kind == jssyntax.Close || a.Kind == jssyntax.End) ||
+		g.Kind == jssyntax.Close && a.Kind == jssyntax.Comma
 }
 
 func (s side) spaced(i int) bool { return s.token(i-1).End() != s.token(i).Start }
 
 // compareRun walks both texts from a mapping up to the first difference.
 func (x *Index) compareRun(c *comparison, p pair, compared map[int]bool) {
-	for steps := 0; steps < maxRun && p.generated.token(p.g).Kind != syntax.End; steps, p.g, p.a = steps+1, p.g+1, p.a+1 {
+	for steps := 0; steps < maxRun && p.generated.token(p.g).Kind != jssyntax.End; steps, p.g, p.a = steps+1, p.g+1, p.a+1 {
 		if !p.same(0) {
 			x.judge(c, p, steps == 0)
 			return
@@ -87,7 +87,7 @@ func (x *Index) compareRun(c *comparison, p pair, compared map[int]bool) {
 func (x *Index) judge(c *comparison, p pair, mapped bool) {
 	g, a := p.generated.token(p.g), p.author.token(p.a)
 	was, is := p.generated.value(p.g), p.author.value(p.a)
-	if g.Kind == syntax.Name && a.Kind == syntax.Name && len(was) <= shortName && len(is) > shortName {
+	if g.Kind == jssyntax.Name && a.Kind == jssyntax.Name && len(was) <= shortName && len(is) > shortName {
 		c.renamed++
 	}
 	switch {
@@ -95,12 +95,12 @@ func (x *Index) judge(c *comparison, p pair, mapped bool) {
 		if p.alone() && isPlain(was) && isPlain(is) && was != "this" && is != "this" && !p.isSpecifier() {
 			c.edits++
 		}
-	case g.Kind == syntax.Property && a.Kind == syntax.Property:
+	case g.Kind == jssyntax.Property && a.Kind == jssyntax.Property:
 		// Compilers move field initializers into constructors.
 		if p.alone() && p.same(-2) && p.author.value(p.a+1) != "=" && !strings.HasPrefix(is, "#") && len(was) > shortName {
 			c.edits++
 		}
-	case g.Kind == syntax.Name && a.Kind == syntax.Name:
+	case g.Kind == jssyntax.Name && a.Kind == jssyntax.Name:
 		if mapped && p.alone() && !x.mayBeRenamed(g, is) {
 			c.edits++
 		}
@@ -115,10 +115,10 @@ func (p pair) alone() bool {
 		return false
 	}
 	next := p.generated.token(p.g + 1).Kind
-	if p.generated.token(p.g).Kind == syntax.Chunk { // adjacent templates get joined
+	if p.generated.token(p.g).Kind == jssyntax.Chunk { // adjacent templates get joined
 		return p.sameOrEnds(2) && p.same(-2)
 	}
-	return next == syntax.Semicolon || next == syntax.Close || p.sameOrEnds(2) && (next != syntax.Dot || p.sameOrEnds(3))
+	return next == jssyntax.Semicolon || next == jssyntax.Close || p.sameOrEnds(2) && (next != jssyntax.Dot || p.sameOrEnds(3))
 }
 
 func (p pair) operatorChanged() bool {
@@ -143,7 +143,7 @@ func isArithmetic(spelling string) bool {
 
 // mayBeRenamed reports whether a compiler could have given the author's name
 // that generated spelling.
-func (x *Index) mayBeRenamed(generated syntax.Token, name string) bool {
+func (x *Index) mayBeRenamed(generated jssyntax.Token, name string) bool {
 	spelling := generated.In(x.code.Text)
 	if strings.HasPrefix(spelling, "_") || strings.Contains(spelling, name) || !isPlain(name) {
 		return true
@@ -154,7 +154,7 @@ func (x *Index) mayBeRenamed(generated syntax.Token, name string) bool {
 	}
 	here, _ := x.m.Original(x.lines.position(generated.Start))
 	declared, ok := x.m.Original(x.lines.position(x.code.Bindings[use.Binding].Start))
-	return !ok || declared.Source != here.Source || here.Name == name || x.code.Bindings[use.Binding].Role == syntax.Imported
+	return !ok || declared.Source != here.Source || here.Name == name || x.code.Bindings[use.Binding].Role == jssyntax.Imported
 }
 
 // isSpecifier reports whether the token may name a module, which a build
@@ -167,8 +167,8 @@ func (p pair) isSpecifier() bool {
 	return before == "from" || before == "import" || before == "require" || before == "URL"
 }
 
-func isLiteral(kind syntax.Kind) bool {
-	return kind == syntax.Number || kind == syntax.String || kind == syntax.Chunk || kind == syntax.Constant
+func isLiteral(kind jssyntax.Kind) bool {
+	return kind == jssyntax.Number || kind == jssyntax.String || kind == jssyntax.Chunk || kind == jssyntax.Constant
 }
 
 // isPlain reports that a compiler has no other way to spell the value.

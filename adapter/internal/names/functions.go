@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // Function is a function of the author's, where it stands in the script.
@@ -51,7 +51,7 @@ func (x *Index) Functions() []Function {
 	return x.functions
 }
 
-func (x *Index) describe(generated *syntax.Function) (Function, bool) {
+func (x *Index) describe(generated *jssyntax.Function) (Function, bool) {
 	f := Function{
 		Start: x.lines.position(generated.Start), Body: x.lines.position(generated.Body), End: x.lines.position(generated.End),
 		Async: generated.Async, Generator: generated.Generator, Arrow: generated.Arrow, Source: none,
@@ -82,17 +82,17 @@ func (f *Function) name(name, owner string, params []string) {
 	}
 }
 
-func nameOrHead(f *syntax.Function) int32 {
+func nameOrHead(f *jssyntax.Function) int32 {
 	if f.NameAt != none {
 		return f.NameAt
 	}
 	return f.Head
 }
 
-func parameters(outline *syntax.Outline, f *syntax.Function, nameOf func(int32) string) []string {
+func parameters(outline *jssyntax.Outline, f *jssyntax.Function, nameOf func(int32) string) []string {
 	var names []string
 	for _, binding := range outline.Declared(f.Scope) {
-		if outline.Bindings[binding].Role == syntax.Parameter {
+		if outline.Bindings[binding].Role == jssyntax.Parameter {
 			names = append(names, strings.Clone(nameOf(binding)))
 		}
 	}
@@ -100,7 +100,7 @@ func parameters(outline *syntax.Outline, f *syntax.Function, nameOf func(int32) 
 }
 
 // mappedName names a function through the map's names alone.
-func (x *Index) mappedName(f *syntax.Function) string {
+func (x *Index) mappedName(f *jssyntax.Function) string {
 	if f.NameAt != none {
 		if mappings := x.mappingsAt(f.NameAt); len(mappings) > 0 && mappings[0].Name != "" {
 			return mappings[0].Name
@@ -109,7 +109,7 @@ func (x *Index) mappedName(f *syntax.Function) string {
 	return f.Name
 }
 
-func (x *Index) mappedOwner(f *syntax.Function) string {
+func (x *Index) mappedOwner(f *jssyntax.Function) string {
 	if binding := x.code.Lookup(x.code.Scopes[f.Scope].Parent, f.Owner); binding != none {
 		return x.authorName(binding)
 	}
@@ -117,7 +117,7 @@ func (x *Index) mappedOwner(f *syntax.Function) string {
 }
 
 // authorFunction returns the function that a generated one was compiled from.
-func (x *Index) authorFunction(generated *syntax.Function) (*source, *syntax.Function) {
+func (x *Index) authorFunction(generated *jssyntax.Function) (*source, *jssyntax.Function) {
 	for _, offset := range []int32{generated.Start, generated.Head, nameOrHead(generated), generated.Start + 1, generated.Body} {
 		for _, mapping := range x.mappingsAt(offset) {
 			s := x.source(mapping.Source)
@@ -144,12 +144,12 @@ func (x *Index) authorFunction(generated *syntax.Function) (*source, *syntax.Fun
 	return nil, nil
 }
 
-func firstFunctionFrom(outline *syntax.Outline, offset int32) int {
+func firstFunctionFrom(outline *jssyntax.Outline, offset int32) int {
 	return sort.Search(len(outline.Functions), func(i int) bool { return outline.Functions[i].Start >= offset })
 }
 
 // functionHeadedAt returns the function whose name or signature is at offset.
-func functionHeadedAt(outline *syntax.Outline, offset int32) *syntax.Function {
+func functionHeadedAt(outline *jssyntax.Outline, offset int32) *jssyntax.Function {
 	if i := firstFunctionFrom(outline, offset); i < len(outline.Functions) {
 		if next := &outline.Functions[i]; next.Head <= offset || next.NameAt == offset {
 			return next
@@ -161,7 +161,7 @@ func functionHeadedAt(outline *syntax.Outline, offset int32) *syntax.Function {
 	return nil
 }
 
-func functionOf(outline *syntax.Outline, scope int32) *syntax.Function {
+func functionOf(outline *jssyntax.Outline, scope int32) *jssyntax.Function {
 	if i := outline.Scopes[outline.FunctionScope(scope)].Function; i != none {
 		return &outline.Functions[i]
 	}
@@ -170,7 +170,7 @@ func functionOf(outline *syntax.Outline, scope int32) *syntax.Function {
 
 // sharesBody tells a compiled function from the getter that exports it, whose
 // name maps to the same place.
-func (x *Index) sharesBody(generated *syntax.Function, s *source, author *syntax.Function) bool {
+func (x *Index) sharesBody(generated *jssyntax.Function, s *source, author *jssyntax.Function) bool {
 	for mapping := range x.m.Mappings(x.lines.position(generated.Start), x.lines.position(generated.End)) {
 		if offset := s.lines.offset(mapping.Original); mapping.Source == s.index && offset > author.Start && offset <= author.End {
 			return true
@@ -190,7 +190,7 @@ func (x *Index) FunctionName(at Position, generatedName string) string {
 	defer x.mu.Unlock()
 	p := x.placeAt(at)
 	generated := functionOf(x.code, p.scope)
-	var author *syntax.Function
+	var author *jssyntax.Function
 	if starting := x.functionStartingAt(p.offset, generatedName); starting != nil {
 		generated = starting
 	} else if p.authorScope != none && p.inScope {
@@ -218,7 +218,7 @@ func (x *Index) FunctionName(at Position, generatedName string) string {
 const constructor = "constructor"
 
 // frameName follows V8, which names a constructor after its class.
-func frameName(f *syntax.Function) string {
+func frameName(f *jssyntax.Function) string {
 	if f.Name == constructor {
 		return f.Owner
 	}
@@ -227,7 +227,7 @@ func frameName(f *syntax.Function) string {
 
 // functionStartingAt serves profiles, which place a function at its start. An
 // outer function also pauses at an arrow's start, so there the name must fit.
-func (x *Index) functionStartingAt(offset int32, generatedName string) *syntax.Function {
+func (x *Index) functionStartingAt(offset int32, generatedName string) *jssyntax.Function {
 	if i := firstFunctionFrom(x.code, offset); i < len(x.code.Functions) {
 		if f := &x.code.Functions[i]; f.Start == offset && (!f.Arrow || f.Name != "" && f.Name == generatedName) {
 			return f

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // moduleAccess reads how the generated code at an offset spells a use of an
 // import or an export, by comparing it with what the author wrote there.
-func (x *Index) moduleAccess(s *source, use syntax.Use, offset int32) (access, bool) {
+func (x *Index) moduleAccess(s *source, use jssyntax.Use, offset int32) (access, bool) {
 	binding := s.outline.Bindings[use.Binding]
 	imported, isImport := s.outline.Imports[binding.Start]
 	if !isImport && !binding.Exported {
@@ -30,7 +30,7 @@ func (x *Index) moduleAccess(s *source, use syntax.Use, offset int32) (access, b
 	case !isImport || use.Declares || !x.mayHoldImport(s, root):
 	case generated.mirrors(author, 0, 0):
 		return generated.access(x.code, root, 0), true
-	case property != syntax.Namespace && !author.mayContinue() && generated.mirrors(author, 1, 0):
+	case property != jssyntax.Namespace && !author.mayContinue() && generated.mirrors(author, 1, 0):
 		return generated.access(x.code, root, 1), true // the export's name was minified too
 	}
 	return access{}, false
@@ -38,7 +38,7 @@ func (x *Index) moduleAccess(s *source, use syntax.Use, offset int32) (access, b
 
 // mayHoldImport rules out globals, temporaries, and variables that the importing file
 // declares for itself.
-func (x *Index) mayHoldImport(s *source, root syntax.Use) bool {
+func (x *Index) mayHoldImport(s *source, root jssyntax.Use) bool {
 	if root.Binding == none {
 		return false
 	}
@@ -54,7 +54,7 @@ func (x *Index) mayHoldImport(s *source, root syntax.Use) bool {
 // declared, which one that holds a module does not.
 func (x *Index) isTemporary(binding int32) bool {
 	for use := range x.code.UsesOf(binding) {
-		end := syntax.WordEnd(x.code.Text, int(use.Start))
+		end := jssyntax.WordEnd(x.code.Text, int(use.Start))
 		if !use.Declares && (assignedAt(x.code.Text, end) || strings.HasPrefix(x.code.Text[end:], "++")) {
 			return true
 		}
@@ -66,7 +66,7 @@ func (x *Index) isTemporary(binding int32) bool {
 // object of another in the same statement.
 func (x *Index) besideOtherImports(s *source, binding int32) []access {
 	wanted, ok := s.outline.Imports[s.outline.Bindings[binding].Start]
-	if !ok || wanted.Name == syntax.Namespace || wanted.Name == "default" {
+	if !ok || wanted.Name == jssyntax.Namespace || wanted.Name == "default" {
 		return nil
 	}
 	var found []access
@@ -75,7 +75,7 @@ func (x *Index) besideOtherImports(s *source, binding int32) []access {
 		if !ok || sibling.Statement != wanted.Statement || len(found) > 0 {
 			continue
 		}
-		x.eachLanding(s, other, func(use syntax.Use, generated int32) {
+		x.eachLanding(s, other, func(use jssyntax.Use, generated int32) {
 			if path, ok := x.moduleAccess(s, use, generated); ok && path.suffix == memberSuffix(sibling.Name) {
 				path.suffix = memberSuffix(wanted.Name)
 				found = append(found, path)
@@ -94,7 +94,7 @@ func (x *Index) importOnLines(s *source, binding int32) []access {
 	}
 	for use := range s.outline.UsesOf(binding) {
 		member, own := imported.Name, 1
-		if member == syntax.Namespace {
+		if member == jssyntax.Namespace {
 			member, own = readChain(s.outline.Text, use.Start).member(0), 0
 		}
 		var found []access
@@ -154,7 +154,7 @@ func (x *Index) resolveMember(p place, namespace, member string) (access, bool) 
 	}
 	s := p.source
 	binding := s.outline.Lookup(p.authorScope, namespace)
-	if binding == none || s.outline.Imports[s.outline.Bindings[binding].Start].Name != syntax.Namespace {
+	if binding == none || s.outline.Imports[s.outline.Bindings[binding].Start].Name != jssyntax.Namespace {
 		return access{}, false
 	}
 	var candidates []access
@@ -164,8 +164,8 @@ func (x *Index) resolveMember(p place, namespace, member string) (access, bool) 
 			continue
 		}
 		for _, start := range []int32{use.Start + int32(len(namespace+".")), use.Start} {
-			for _, landing := range x.landingsOf(s, start) {
-				generated := readChain(x.code.Text, landing.generated)
+			for _, pair := range x.offsetPairsOf(s, start) {
+				generated := readChain(x.code.Text, pair.generated)
 				root, ok := x.code.UseAt(generated.root)
 				for own := 0; own <= 1 && ok && x.mayHoldImport(s, root); own++ {
 					if generated.mirrors(author, own, 1) {

@@ -14,18 +14,18 @@ package names
 import (
 	"sync"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/sourcemaps"
 )
 
 // Position is a place in a text: from 0, with columns in UTF-16 code units.
 type Position = sourcemaps.Position
 
-const none = syntax.None
+const none = jssyntax.None
 
 // Index answers questions about one script. It is safe for concurrent use.
 type Index struct {
-	code    *syntax.Outline // empty if the script could not be read
+	code    *jssyntax.Outline // empty if the script could not be read
 	lines   *lines
 	m       *sourcemaps.Map // nil if there is nothing to translate
 	content func(source int) (string, bool)
@@ -45,9 +45,9 @@ type Index struct {
 //
 // A script that cannot be read gives an Index that changes nothing.
 func Analyze(generated string, m *sourcemaps.Map, content func(source int) (string, bool)) *Index {
-	code, ok := syntax.Parse(generated, syntax.JavaScript)
+	code, ok := jssyntax.Parse(generated, jssyntax.JavaScript)
 	if !ok {
-		code, _ = syntax.Parse("", syntax.JavaScript)
+		code, _ = jssyntax.Parse("", jssyntax.JavaScript)
 		m = nil
 	}
 	return &Index{

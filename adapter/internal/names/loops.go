@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // ConditionLoopLimit is how long a loop may run in a condition, a logpoint or a probe.
@@ -26,7 +26,7 @@ func BoundCondition(global, expression string) string {
 	}
 	clock := fmt.Sprintf("conditionClock(%d,%d)", ConditionLoopLimit.Milliseconds(), lastCondition.Add(1))
 	stop := fmt.Sprintf(`throw new RangeError("a loop in this expression ran for %v and was stopped, and does not run again")`, ConditionLoopLimit)
-	return bounded(global, outline, func(*syntax.Function) (string, string) { return clock, stop })
+	return bounded(global, outline, func(*jssyntax.Function) (string, string) { return clock, stop })
 }
 
 // BoundScript ends each loop in a script that keeps the program from its event
@@ -40,7 +40,7 @@ func BoundScript(global, script string, limit time.Duration) (string, bool) {
 	if !ok {
 		return script, false
 	}
-	return bounded(global, outline, func(in *syntax.Function) (clock, stop string) {
+	return bounded(global, outline, func(in *jssyntax.Function) (clock, stop string) {
 		suspends := strings.Contains(script, "await") || in != nil && in.Generator
 		clock = fmt.Sprintf("loopClock(%d,%t)", limit.Milliseconds(), suspends)
 		switch {
@@ -55,20 +55,20 @@ func BoundScript(global, script string, limit time.Duration) (string, bool) {
 }
 
 // parseLoops outlines a text if it has a loop.
-func parseLoops(text string) (*syntax.Outline, bool) {
+func parseLoops(text string) (*jssyntax.Outline, bool) {
 	if !strings.Contains(text, "for") && !strings.Contains(text, "while") {
 		return nil, false
 	}
-	outline, ok := syntax.Parse(text, syntax.JavaScript)
+	outline, ok := jssyntax.Parse(text, jssyntax.JavaScript)
 	return outline, ok && len(outline.Loops) > 0
 }
 
 // bounded gives each loop a clock, which it asks before every turn. choose returns, for
 // a loop in that function, the helper's call that makes the clock and the statement that ends the loop.
-func bounded(global string, outline *syntax.Outline, choose func(in *syntax.Function) (clock, stop string)) string {
+func bounded(global string, outline *jssyntax.Outline, choose func(in *jssyntax.Function) (clock, stop string)) string {
 	var edits []splice
 	for _, loop := range outline.Loops {
-		var in *syntax.Function
+		var in *jssyntax.Function
 		if function := outline.Scopes[outline.FunctionScope(loop.Scope)].Function; function != none {
 			in = &outline.Functions[function]
 		}
@@ -84,9 +84,9 @@ func bounded(global string, outline *syntax.Outline, choose func(in *syntax.Func
 
 // AwaitsAtTopLevel reports whether a script may await outside its functions. It errs toward yes.
 func AwaitsAtTopLevel(script string) bool {
-	outline, ok := syntax.Parse(script, syntax.JavaScript)
-	tokens, _ := syntax.Tokenize(script, syntax.JavaScript)
-	return !ok || slices.ContainsFunc(tokens, func(token syntax.Token) bool {
-		return token.Kind == syntax.Keyword && token.In(script) == "await" && outline.FunctionScope(outline.ScopeAt(token.Start)) == 0
+	outline, ok := jssyntax.Parse(script, jssyntax.JavaScript)
+	tokens, _ := jssyntax.Tokenize(script, jssyntax.JavaScript)
+	return !ok || slices.ContainsFunc(tokens, func(token jssyntax.Token) bool {
+		return token.Kind == jssyntax.Keyword && token.In(script) == "await" && outline.FunctionScope(outline.ScopeAt(token.Start)) == 0
 	})
 }

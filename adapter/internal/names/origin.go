@@ -3,7 +3,7 @@ package names
 import (
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/sourcemaps"
 )
 
@@ -68,8 +68,8 @@ func (x *Index) findOrigin(binding int32) origin {
 
 // declaredAs finds the author's declaration behind a generated one, or behind
 // the assignment that is left where a compiler has hoisted it.
-func (x *Index) declaredAs(use syntax.Use) (origin, bool) {
-	if !use.Declares && !assignedAt(x.code.Text, syntax.WordEnd(x.code.Text, int(use.Start))) {
+func (x *Index) declaredAs(use jssyntax.Use) (origin, bool) {
+	if !use.Declares && !assignedAt(x.code.Text, jssyntax.WordEnd(x.code.Text, int(use.Start))) {
 		return origin{}, false
 	}
 	for _, mapping := range x.mappingsOfDeclaration(use) {
@@ -83,7 +83,7 @@ func (x *Index) declaredAs(use syntax.Use) (origin, bool) {
 				return s.origin(named), true
 			}
 		}
-		if name := s.unoutlinedName(mapping); use.Declares && syntax.IsIdentifier(name) {
+		if name := s.unoutlinedName(mapping); use.Declares && jssyntax.IsIdentifier(name) {
 			return origin{strings.Clone(name), s.index, none}, true
 		}
 	}
@@ -92,7 +92,7 @@ func (x *Index) declaredAs(use syntax.Use) (origin, bool) {
 
 // mappingsOfDeclaration also serves {name} turned into {name: t}, of which
 // some compilers map only the key.
-func (x *Index) mappingsOfDeclaration(use syntax.Use) []sourcemaps.Mapping {
+func (x *Index) mappingsOfDeclaration(use jssyntax.Use) []sourcemaps.Mapping {
 	if mappings := x.mappingsAt(use.Start); len(mappings) > 0 {
 		return mappings
 	}
@@ -105,11 +105,11 @@ func (x *Index) mappingsOfDeclaration(use syntax.Use) []sourcemaps.Mapping {
 
 // pastKey returns the offset of the value if "key: value" stands at offset.
 func (x *Index) pastKey(offset int32) int32 {
-	end := syntax.WordEnd(x.code.Text, int(offset))
+	end := jssyntax.WordEnd(x.code.Text, int(offset))
 	if _, isVariable := x.code.UseAt(offset); isVariable || end == int(offset) || !strings.HasPrefix(x.code.Text[end:], ":") {
 		return offset
 	}
-	value, _ := syntax.SkipSpace(x.code.Text, end+1)
+	value, _ := jssyntax.SkipSpace(x.code.Text, end+1)
 	return int32(value)
 }
 
@@ -126,7 +126,7 @@ func (s *source) unoutlinedName(mapping sourcemaps.Mapping) string {
 
 // usedAs finds the author's variable behind a use that kept its name, or that
 // stands for an import as a whole.
-func (x *Index) usedAs(use syntax.Use) origin {
+func (x *Index) usedAs(use jssyntax.Use) origin {
 	for _, mapping := range x.mappingsAt(use.Start) {
 		s := x.source(mapping.Source)
 		if s.outline == nil {
@@ -136,11 +136,11 @@ func (x *Index) usedAs(use syntax.Use) origin {
 		if !ok || original.Binding == none {
 			continue
 		}
-		imported := s.outline.Bindings[original.Binding].Role == syntax.Imported
+		imported := s.outline.Bindings[original.Binding].Role == jssyntax.Imported
 		if !imported && s.outline.Name(original.Binding) == x.code.WordAt(use.Start) {
 			return s.origin(original.Binding)
 		}
-		if imported && x.code.Bindings[use.Binding].Role == syntax.Imported &&
+		if imported && x.code.Bindings[use.Binding].Role == jssyntax.Imported &&
 			readChain(x.code.Text, use.Start).mirrors(readChain(s.outline.Text, original.Start), 0, 0) {
 			return s.origin(original.Binding)
 		}
@@ -150,6 +150,6 @@ func (x *Index) usedAs(use syntax.Use) origin {
 
 // assignedAt reports whether a plain = comes next.
 func assignedAt(text string, offset int) bool {
-	offset, _ = syntax.SkipSpace(text, offset)
+	offset, _ = jssyntax.SkipSpace(text, offset)
 	return strings.HasPrefix(text[offset:], "=") && !strings.HasPrefix(text[offset:], "==")
 }

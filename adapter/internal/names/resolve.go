@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // OptimizedAwayError says that a variable of the author's cannot be read at a
@@ -105,13 +105,13 @@ func (x *Index) unclaimed(s *source, binding int32, same access, namesake origin
 	generated := x.code.Bindings[same.binding].Start
 	mapping, mapped := x.m.Original(x.lines.position(generated))
 	if mapped && mapping.Source != s.index {
-		return declared.Role == syntax.Imported && len(same.root) > shortName
+		return declared.Role == jssyntax.Imported && len(same.root) > shortName
 	}
 	if len(same.root) > shortName {
 		return true
 	}
 	return mapped && mapping.Original.Line == s.lines.position(declared.Start).Line &&
-		mapping.Name == "" && len(x.landingsOf(s, declared.Start)) == 0 && x.lines.position(generated).Column <= maxReadableColumn
+		mapping.Name == "" && len(x.offsetPairsOf(s, declared.Start)) == 0 && x.lines.position(generated).Column <= maxReadableColumn
 }
 
 // maxReadableColumn is where a line stops looking like one that a person wrote.
@@ -161,7 +161,7 @@ func (x *Index) accesses(s *source, binding int32) []access {
 	imported, isImport := s.outline.Imports[want.declared]
 	exported := memberSuffix(cmp.Or(imported.Name, want.name))
 	var variables, members, others []access
-	x.eachLanding(s, binding, func(use syntax.Use, generated int32) {
+	x.eachLanding(s, binding, func(use jssyntax.Use, generated int32) {
 		found, ok := x.code.UseAt(generated)
 		isVariable := ok && found.Binding != none
 		if isVariable && x.originOf(found.Binding) == want {
@@ -197,11 +197,11 @@ func (x *Index) standsIn(binding int32, name string) bool {
 
 // eachLanding visits the generated offsets of a binding's uses. Of several for
 // one use, the last comes first: it is the innermost.
-func (x *Index) eachLanding(s *source, binding int32, visit func(use syntax.Use, generated int32)) {
+func (x *Index) eachLanding(s *source, binding int32, visit func(use jssyntax.Use, generated int32)) {
 	count := 0
 	for use := range s.outline.UsesOf(binding) {
-		for _, landing := range slices.Backward(x.landingsOf(s, use.Start)) {
-			visit(use, x.pastKey(landing.generated))
+		for _, pair := range slices.Backward(x.offsetPairsOf(s, use.Start)) {
+			visit(use, x.pastKey(pair.generated))
 		}
 		if count++; count == maxUses {
 			return

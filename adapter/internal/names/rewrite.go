@@ -6,7 +6,7 @@ import (
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // replacement is what stands for the text from a use up to end.
@@ -45,7 +45,7 @@ func (x *Index) Rewrite(at Position, expression string) (string, error) {
 
 // parseExpression reads what a console takes: statements, or an object
 // literal, which it puts in parentheses lest the engine see a block.
-func parseExpression(expression string) (*syntax.Outline, bool) {
+func parseExpression(expression string) (*jssyntax.Outline, bool) {
 	if strings.HasPrefix(strings.TrimSpace(expression), "{") {
 		if outline, ok := parseValid("(" + expression + ")"); ok {
 			return outline, true
@@ -55,8 +55,8 @@ func parseExpression(expression string) (*syntax.Outline, bool) {
 }
 
 // parseValid adds the check of grammar that an outline does without.
-func parseValid(text string) (*syntax.Outline, bool) {
-	outline, ok := syntax.Parse(text, syntax.JavaScript)
+func parseValid(text string) (*jssyntax.Outline, bool) {
+	outline, ok := jssyntax.Parse(text, jssyntax.JavaScript)
 	if !ok {
 		return nil, false
 	}
@@ -64,7 +64,7 @@ func parseValid(text string) (*syntax.Outline, bool) {
 	return outline, err == nil
 }
 
-func (x *Index) replace(p place, expression *syntax.Outline, use syntax.Use) (replacement, error) {
+func (x *Index) replace(p place, expression *jssyntax.Outline, use jssyntax.Use) (replacement, error) {
 	name := expression.WordAt(use.Start)
 	end := int(use.Start) + len(name)
 	found, err := x.resolve(p, name)
@@ -79,7 +79,7 @@ func (x *Index) replace(p place, expression *syntax.Outline, use syntax.Use) (re
 
 // applyReplacements also renames those of the expression's own variables that
 // would capture a replacement.
-func applyReplacements(expression *syntax.Outline, replacements map[int32]replacement) string {
+func applyReplacements(expression *jssyntax.Outline, replacements map[int32]replacement) string {
 	introduced := map[string]bool{}
 	for start, r := range replacements {
 		introduced[r.root] = introduced[r.root] || r.root != expression.WordAt(start)

@@ -3,7 +3,7 @@ package names
 import (
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // Variable returns the author's name for a variable of the V8 scope with those
@@ -143,7 +143,7 @@ func (x *Index) namesAt(at Position, localsOnly bool) []string {
 				continue
 			}
 			seen[name] = true
-			if localsOnly && role != syntax.Variable && role != syntax.Parameter {
+			if localsOnly && role != jssyntax.Variable && role != jssyntax.Parameter {
 				continue
 			}
 			if found, err := x.resolve(p, name); err == nil && (!localsOnly || x.isSet(p, found)) {

@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // maxSourceBytes bounds what an Index keeps of original files. Showing the top
@@ -23,17 +23,17 @@ const byteOrderMark = "\uFEFF"
 // source is one original file.
 type source struct {
 	index   int
-	outline *syntax.Outline // nil without a text that is readable and current
+	outline *jssyntax.Outline // nil without a text that is readable and current
 	lines   *lines
 	markup  bool // it also holds code that the outline lacks
 
 	// These are filled on demand.
-	landings []landing          // by original offset
-	named    map[string][]int32 // generated offsets by the name that the map gives
+	offsetPairs []offsetPair       // by original offset
+	named       map[string][]int32 // generated offsets by the name that the map gives
 }
 
-// landing is a mapping, as byte offsets.
-type landing struct{ original, generated int32 }
+// offsetPair is a mapping, as byte offsets.
+type offsetPair struct{ original, generated int32 }
 
 func (x *Index) source(index int) *source {
 	if s, ok := x.sources[index]; ok {
@@ -46,8 +46,8 @@ func (x *Index) source(index int) *source {
 	s := &source{index: index}
 	if text, ok := x.textOf(index); ok {
 		text = strings.TrimPrefix(text, byteOrderMark)
-		if s.outline, ok = syntax.Parse(text, syntax.Authored); ok {
-			s.lines, s.markup = newLines(text), syntax.IsMarkup(text)
+		if s.outline, ok = jssyntax.Parse(text, jssyntax.Authored); ok {
+			s.lines, s.markup = newLines(text), jssyntax.IsMarkup(text)
 			x.sourceBytes += s.outline.Size() + s.lines.size()
 		}
 	}
@@ -66,7 +66,7 @@ func (x *Index) textOf(index int) (string, bool) {
 }
 
 // useAt returns the author's variable at an original position.
-func (s *source) useAt(at Position) (syntax.Use, bool) {
+func (s *source) useAt(at Position) (jssyntax.Use, bool) {
 	offset := s.lines.offset(at)
 	use, ok := s.outline.UseAt(offset)
 	if !ok && at.Line == 0 { // some compilers count a byte-order mark
@@ -84,19 +84,19 @@ func (x *Index) eachSpan(index int, visit func(original, generated Position)) {
 	}
 }
 
-// landingsOf returns the mappings of an original offset, in generated order.
-func (x *Index) landingsOf(s *source, offset int32) []landing {
-	if s.landings == nil {
-		s.landings = []landing{}
+// offsetPairsOf returns the mappings of an original offset, in generated order.
+func (x *Index) offsetPairsOf(s *source, offset int32) []offsetPair {
+	if s.offsetPairs == nil {
+		s.offsetPairs = []offsetPair{}
 		x.eachSpan(s.index, func(original, generated Position) {
-			s.landings = append(s.landings, landing{s.lines.offset(original), x.lines.offset(generated)})
+			s.offsetPairs = append(s.offsetPairs, offsetPair{s.lines.offset(original), x.lines.offset(generated)})
 		})
-		slices.SortStableFunc(s.landings, func(a, b landing) int { return cmp.Compare(a.original, b.original) })
-		x.sourceBytes += 8 * cap(s.landings)
+		slices.SortStableFunc(s.offsetPairs, func(a, b offsetPair) int { return cmp.Compare(a.original, b.original) })
+		x.sourceBytes += 8 * cap(s.offsetPairs)
 	}
-	from := sort.Search(len(s.landings), func(i int) bool { return s.landings[i].original >= offset })
-	to := sort.Search(len(s.landings), func(i int) bool { return s.landings[i].original > offset })
-	return s.landings[from:to]
+	from := sort.Search(len(s.offsetPairs), func(i int) bool { return s.offsetPairs[i].original >= offset })
+	to := sort.Search(len(s.offsetPairs), func(i int) bool { return s.offsetPairs[i].original > offset })
+	return s.offsetPairs[from:to]
 }
 
 // namedIn returns the generated offsets to which the map gives that name.

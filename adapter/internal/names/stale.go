@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 )
 
 // Disagrees reports whether text evidently is not what that source was when
@@ -46,7 +46,7 @@ func (c comparison) edited() bool {
 // side is one of the two texts, as tokens.
 type side struct {
 	text   string
-	tokens []syntax.Token
+	tokens []jssyntax.Token
 }
 
 // tokenFrom returns the index of the first token that starts at or after offset.
@@ -58,8 +58,8 @@ func (x *Index) compare(source int, text string) comparison {
 	text = strings.TrimPrefix(text, byteOrderMark)
 	textLines := newLines(text)
 	author, generated := side{text: text}, side{text: x.code.Text}
-	if !syntax.IsMarkup(text) {
-		author.tokens, _ = syntax.Tokenize(text, syntax.Authored)
+	if !jssyntax.IsMarkup(text) {
+		author.tokens, _ = jssyntax.Tokenize(text, jssyntax.Authored)
 	}
 	if author.tokens != nil {
 		generated.tokens = x.tokens()
@@ -108,7 +108,7 @@ func (s side) runsCodeAfter(offset int32) bool {
 	if s.tokens == nil {
 		return false
 	}
-	return slices.ContainsFunc(s.tokens[s.tokenFrom(offset+1):], func(token syntax.Token) bool {
+	return slices.ContainsFunc(s.tokens[s.tokenFrom(offset+1):], func(token jssyntax.Token) bool {
 		return token.Kind.IsWord() && token.Start > 0 && s.text[token.Start-1] == '\n' && keptStatement().MatchString(s.text[token.Start:])
 	})
 }
@@ -137,11 +137,11 @@ func (s side) inMarkup(index int) bool {
 	depth := 0
 	for i := index - 1; i >= max(0, index-reach); i-- {
 		switch kind := s.tokens[i].Kind; {
-		case kind == syntax.Close:
+		case kind == jssyntax.Close:
 			depth++
-		case kind >= syntax.Paren && kind <= syntax.Embed:
+		case kind >= jssyntax.Paren && kind <= jssyntax.Embed:
 			if depth--; depth < 0 {
-				return kind == syntax.Markup
+				return kind == jssyntax.Markup
 			}
 		}
 	}
@@ -150,12 +150,12 @@ func (s side) inMarkup(index int) bool {
 
 // tokens reads the script again. The result is shared only until the next
 // garbage collection, which serves a bundle whose sources are checked in a row.
-func (x *Index) tokens() []syntax.Token {
-	if kept, ok := x.spareTokens.Get().(*[]syntax.Token); ok {
+func (x *Index) tokens() []jssyntax.Token {
+	if kept, ok := x.spareTokens.Get().(*[]jssyntax.Token); ok {
 		x.spareTokens.Put(kept)
 		return *kept
 	}
-	tokens, _ := syntax.Tokenize(x.code.Text, syntax.JavaScript)
+	tokens, _ := jssyntax.Tokenize(x.code.Text, jssyntax.JavaScript)
 	x.spareTokens.Put(&tokens)
 	return tokens
 }

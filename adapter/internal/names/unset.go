@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/names/internal/syntax"
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/logpoints"
 )
 
@@ -20,7 +20,7 @@ func (x *Index) GuardUnset(expression string) string {
 	outline, ok := parseExpression(expression)
 	if !ok {
 		// V8 may know syntax that the stricter reader does not.
-		if outline, ok = syntax.Parse(expression, syntax.JavaScript); !ok {
+		if outline, ok = jssyntax.Parse(expression, jssyntax.JavaScript); !ok {
 			return expression
 		}
 	}
@@ -65,10 +65,10 @@ func (x *Index) mayBeUnset(name string) bool {
 		return false
 	}
 	binding := x.code.Bindings[found]
-	if binding.Role == syntax.Imported {
-		return x.code.Imports[binding.Start].Name != syntax.Namespace
+	if binding.Role == jssyntax.Imported {
+		return x.code.Imports[binding.Start].Name != jssyntax.Namespace
 	}
-	hoisted := binding.Role == syntax.Definition && strings.HasSuffix(strings.TrimRight(x.code.Text[:binding.Start], "* \t\r\n"), "function")
+	hoisted := binding.Role == jssyntax.Definition && strings.HasSuffix(strings.TrimRight(x.code.Text[:binding.Start], "* \t\r\n"), "function")
 	return !hoisted && (binding.Exported || slices.Contains(x.code.ExportList, name))
 }
 
@@ -93,7 +93,7 @@ func (x *Index) guardEval(text string, end int32) (edits []splice) {
 
 func spells(text, word string) bool {
 	for at := 0; at < len(text); {
-		end := max(syntax.WordEnd(text, at), at+1)
+		end := max(jssyntax.WordEnd(text, at), at+1)
 		if text[at:end] == word {
 			return true
 		}

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/probes/budget"
-	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
 
@@ -45,13 +44,11 @@ func newWorkGauge(ctx context.Context, s *engine.Session) *workGauge {
 
 // read returns the longest that one thread has worked since the last reading.
 func (g *workGauge) read(ctx context.Context) (longest time.Duration) {
-	asked := map[*engine.Target]*cdp.Reply{}
+	asked := map[*engine.Target]reply{}
 	for _, t := range g.session.Targets() {
 		// That also keeps questions from piling up in a thread that is blocked.
-		if t.CDP.Conn().Quiet() {
-			params := values.Quietly(0, workedCode+cdp.OwnScript)
-			params["includeCommandLineAPI"] = true
-			asked[t] = t.CDP.Send("Runtime.evaluate", params)
+		if t.Backend.Quiet() {
+			asked[t] = t.Backend.Evaluate(backend.Evaluation{Code: workedCode + backend.OwnScript, ConsoleAPI: true})
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, workPatience)
@@ -75,7 +72,7 @@ func (g *workGauge) read(ctx context.Context) (longest time.Duration) {
 
 // isBusy reports whether a program has no time to spare now. A page does not tell, and counts as idle.
 func isBusy(ctx context.Context, s *engine.Session) bool {
-	if s.Kind != protocol.KindNode {
+	if s.Traits.CheapAsyncStacks {
 		return false
 	}
 	// The gauge leaves out a thread that has yet to answer what attaching sent.
@@ -99,7 +96,7 @@ func isBusy(ctx context.Context, s *engine.Session) bool {
 
 // awaitQuiet waits until a target has answered every call, or ctx ends.
 func awaitQuiet(ctx context.Context, t *engine.Target) {
-	for !t.CDP.Conn().Quiet() {
+	for !t.Backend.Quiet() {
 		if !sleep(ctx, busyLook/4) {
 			return
 		}
@@ -114,7 +111,7 @@ func (r *Run) forgoErrorStacks(s *engine.Session) {
 		return
 	}
 	for _, t := range s.Targets() {
-		t.CDP.Send("Runtime.setMaxCallStackSizeToCapture", cdp.Params{"size": 0})
+		t.Backend.ForgoErrorStacks()
 	}
 }
 

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/protocol"
 )
@@ -51,19 +50,19 @@ func identityOf(read value) []string {
 }
 
 // entered takes a pass through a function's first statement.
-func (p *functionProbe) entered(f *traced, pass engine.Pass) {
+func (p *functionProbe) entered(f *traced, record engine.Record) {
 	p.note(func() {
-		if pass.Stop == nil {
-			p.missed(pass.Report)
+		if record.Halt == nil {
+			p.missed(record.Report)
 			p.end(func(c *call) bool { return c.of == f && !f.suspends() && (c.threw != "" || c.returning) })
 			return
 		}
-		read := valuesOf(pass.Report)
-		c := &call{of: f, depth: depthOf(pass.Stop), identity: identityOf(read[0]), promise: strings.TrimPrefix(read[1].Preview, "0")}
-		if f.loops && p.continues(c, pass.Stop) {
+		read := valuesOf(record.Report)
+		c := &call{of: f, depth: depthOf(record.Halt), identity: identityOf(read[0]), promise: strings.TrimPrefix(read[1].Preview, "0")}
+		if f.loops && p.continues(c, record.Halt) {
 			return
 		}
-		p.end(func(other *call) bool { return other.over(pass.Target, c.depth-1) })
+		p.end(func(other *call) bool { return other.over(record.Target, c.depth-1) })
 		// After a rest, a turn of the opening loop may belong to a call that began unseen.
 		if !f.loops || p.rests == 0 || p.inStep[f] {
 			c.row = p.newRow()
@@ -85,7 +84,7 @@ func (p *functionProbe) entered(f *traced, pass engine.Pass) {
 // continues tells another turn of a function's opening loop from a new call.
 func (p *functionProbe) continues(c *call, stop *engine.Pause) bool {
 	// What resumes after an await has no caller but the runtime.
-	resumed := c.of.Async && !slices.ContainsFunc(stop.Frames[1:c.depth], func(frame *engine.Frame) bool { return !strings.HasPrefix(frame.Script.URL, "node:") })
+	resumed := c.of.Async && !slices.ContainsFunc(stop.Frames[1:c.depth], func(frame *engine.Frame) bool { return !frame.Script.Internal() })
 	return resumed && p.rests > 0 || slices.ContainsFunc(p.open, func(other *call) bool {
 		switch {
 		case other.of != c.of || other.returning:
@@ -99,7 +98,7 @@ func (p *functionProbe) continues(c *call, stop *engine.Pause) bool {
 
 // over reports whether the call has left a stack that has that depth now.
 func (c *call) over(t *engine.Target, depth int) bool {
-	return c.of.script.Target == t && !c.of.suspends() && c.depth > depth
+	return engine.TargetOf(c.of.script) == t && !c.of.suspends() && c.depth > depth
 }
 
 func (p *functionProbe) touch(c *call) {
@@ -107,7 +106,7 @@ func (p *functionProbe) touch(c *call) {
 		return other != c && other.returning && other.of.suspends() && other.threw == ""
 	})
 	p.events++
-	c.lastEvent, p.running[c.of.script.Target] = p.events, c
+	c.lastEvent, p.running[engine.TargetOf(c.of.script)] = p.events, c
 	if c.row != nil {
 		p.run.active = time.Now()
 	}
@@ -136,7 +135,7 @@ func (p *functionProbe) settle(c *call, returned *value, threw string) {
 
 // find returns the open call that an event belongs to, or nil.
 func (p *functionProbe) find(f *traced, depth int, identity []string, promise string, line int) *call {
-	running := p.running[f.script.Target]
+	running := p.running[engine.TargetOf(f.script)]
 	var best *call
 	bestMisses, rivals := 0, false
 	for _, c := range p.open {
@@ -183,20 +182,20 @@ func (p *functionProbe) find(f *traced, depth int, identity []string, promise st
 }
 
 // reached takes a pass through a line or a return.
-func (p *functionProbe) reached(ctx context.Context, f *traced, at station, pass engine.Pass) {
-	if pass.Stop == nil {
+func (p *functionProbe) reached(ctx context.Context, f *traced, at station, record engine.Record) {
+	if record.Halt == nil {
 		return
 	}
 	r := realmOf(f.script)
 	var result, ahead result
 	if at.Return {
-		result = r.resultOf(ctx, pass.Stop.Returned)
+		result = r.resultOf(ctx, record.Halt.Returned)
 	} else if at.silent {
-		ahead = r.ahead(ctx, pass.Stop.Frames[0], at.returns)
+		ahead = r.ahead(ctx, record.Halt.Frames[0], at.returns)
 	}
 	p.note(func() {
-		read, depth := valuesOf(pass.Report), depthOf(pass.Stop)
-		p.end(func(c *call) bool { return c.over(pass.Target, depth) })
+		read, depth := valuesOf(record.Report), depthOf(record.Halt)
+		p.end(func(c *call) bool { return c.over(record.Target, depth) })
 		c := p.find(f, depth, identityOf(read[0]), result.promise, at.line)
 		p.inStep[f] = p.inStep[f] || at.Return || at.silent
 		if c == nil {
@@ -279,16 +278,16 @@ type result struct {
 }
 
 // resultOf looks into a promise through the debugger, since a then would keep its rejection from going unhandled.
-func (r realm) resultOf(ctx context.Context, returned *runtime.RemoteObject) (outcome result) {
+func (r realm) resultOf(ctx context.Context, returned *backend.Value) (outcome result) {
 	if returned == nil {
-		returned = &runtime.RemoteObject{Type: "undefined"}
+		returned = &backend.Value{Type: "undefined"}
 	}
 	if returned.Subtype == "promise" {
 		if id, err := r.callOn(ctx, returned, r.kit()+".hold(this)"); err == nil {
 			outcome.promise = string(id.Value)
 		}
 		slots, _ := r.members(ctx, returned)
-		switch returned = slots.slot("[[PromiseResult]]"); textOf(slots.slot("[[PromiseState]]")) {
+		switch returned = slots.Slot("[[PromiseResult]]"); textOf(slots.Slot("[[PromiseState]]")) {
 		case "fulfilled":
 		case "rejected":
 			outcome.threw = headline(returned)
@@ -305,7 +304,7 @@ func (r realm) resultOf(ctx context.Context, returned *runtime.RemoteObject) (ou
 // thrown marks the calls that a throw may end. V8 does not stop as it leaves a function.
 func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	p.run.mu.Lock()
-	open := slices.DeleteFunc(slices.Clone(p.open), func(c *call) bool { return c.of.script.Target != stop.Target })
+	open := slices.DeleteFunc(slices.Clone(p.open), func(c *call) bool { return engine.TargetOf(c.of.script) != stop.Target })
 	anyReturning := slices.ContainsFunc(open, func(c *call) bool { return c.returning })
 	p.run.mu.Unlock()
 	depth, message := depthOf(stop), headline(stop.Exception)
@@ -355,7 +354,7 @@ func (p *functionProbe) leaving(ctx context.Context, t *engine.Target) {
 	p.run.mu.Lock()
 	realms := slices.DeleteFunc(slices.Clone(p.realms), func(r realm) bool { return r.target != t })
 	waiting := map[*call]string{}
-	unsettled := slices.DeleteFunc(slices.Concat(p.open, p.promised), func(c *call) bool { return c.of.script.Target != t || c.promise == "" || c.row == nil })
+	unsettled := slices.DeleteFunc(slices.Concat(p.open, p.promised), func(c *call) bool { return engine.TargetOf(c.of.script) != t || c.promise == "" || c.row == nil })
 	for _, c := range unsettled {
 		waiting[c] = c.promise
 	}

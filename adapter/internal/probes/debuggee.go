@@ -8,11 +8,11 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/logpoints"
 )
@@ -24,7 +24,7 @@ type realm struct {
 	id int
 }
 
-func realmOf(script *engine.Script) realm { return realm{script.Target, script.ContextID()} }
+func realmOf(script *scripts.Script) realm { return realm{engine.TargetOf(script), script.Context} }
 
 // kitOf returns the code that names what probes.js made.
 func kitOf(s *engine.Session) string { return s.Global() + ".probes()" }
@@ -38,29 +38,27 @@ const signalSource = "(function " + engine.SignalName + "(){debugger})"
 
 // sendSignal gives an installed helper its signal. It does not wait, since Chrome may be holding a script.
 func (r realm) sendSignal() {
-	r.target.CDP.Send("Runtime.evaluate", values.Quietly(r.id, r.kit()+".useSignal("+signalSource+")"))
+	r.target.Backend.Evaluate(backend.Evaluation{Context: r.id, Code: r.kit() + ".useSignal(" + signalSource + ")"})
 }
+
+type reply = backend.Reply[backend.Outcome]
 
 // send evaluates code of ours. An object that it gives is kept in group.
-func (r realm) send(code, group string) *cdp.Reply {
-	params := values.Quietly(r.id, code+cdp.OwnScript)
-	params["objectGroup"] = group
-	return r.target.CDP.Send("Runtime.evaluate", params)
+func (r realm) send(code, group string) reply {
+	return r.target.Backend.Evaluate(backend.Evaluation{Context: r.id, Code: code + backend.OwnScript, Group: group})
 }
 
-func (r realm) evaluate(ctx context.Context, code, group string) (*runtime.RemoteObject, error) {
+func (r realm) evaluate(ctx context.Context, code, group string) (*backend.Value, error) {
 	return outcome(ctx, r.send(code, group))
 }
 
-// callOn evaluates an expression in which this is an object that CDP gave, in that object's context and group.
-func (r realm) callOn(ctx context.Context, object *runtime.RemoteObject, expression string) (*runtime.RemoteObject, error) {
-	return outcome(ctx, r.target.CDP.Send("Runtime.callFunctionOn", cdp.Params{
-		"objectId": object.ObjectID, "silent": true, "functionDeclaration": "function(){'use strict';return " + expression + "}" + cdp.OwnScript + "\n",
-	}))
+// callOn evaluates an expression in which this is an object that the runtime gave, in that object's context and group.
+func (r realm) callOn(ctx context.Context, object *backend.Value, expression string) (*backend.Value, error) {
+	return outcome(ctx, r.target.Backend.CallOn(object.ObjectID, "function(){'use strict';return "+expression+"}", ""))
 }
 
 func (r realm) release(group string) {
-	r.target.CDP.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": group})
+	r.target.Backend.ReleaseGroup(group)
 }
 
 // thrownError is a throw in the debuggee, as opposed to a failure to reach it.
@@ -68,22 +66,19 @@ type thrownError struct{ text string }
 
 func (e *thrownError) Error() string { return e.text }
 
-func outcome(ctx context.Context, reply *cdp.Reply) (*runtime.RemoteObject, error) {
-	var result struct {
-		Result           runtime.RemoteObject
-		ExceptionDetails *runtime.ExceptionDetails
-	}
-	if err := reply.Wait(ctx, &result); err != nil {
+func outcome(ctx context.Context, call reply) (*backend.Value, error) {
+	result, err := call.Result(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if result.ExceptionDetails != nil {
-		return nil, &thrownError{headline(cmp.Or(result.ExceptionDetails.Exception, &result.Result))}
+	if result.Exception != nil {
+		return nil, &thrownError{headline(cmp.Or(result.Exception.Value, &result.Value))}
 	}
-	return &result.Result, nil
+	return &result.Value, nil
 }
 
 // headline returns a thrown value's text without its stack.
-func headline(thrown *runtime.RemoteObject) string {
+func headline(thrown *backend.Value) string {
 	if thrown.Subtype != "error" {
 		return values.Preview(thrown)
 	}
@@ -96,31 +91,12 @@ func pattern(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
 
-// members is the reply to Runtime.getProperties.
-type members struct {
-	Result, InternalProperties []struct {
-		Name  string
-		Value *runtime.RemoteObject
-	}
+func (r realm) members(ctx context.Context, object *backend.Value) (backend.Members, error) {
+	return r.target.Backend.Members(ctx, object.ObjectID, false)
 }
 
-func (r realm) members(ctx context.Context, object *runtime.RemoteObject) (m members, err error) {
-	err = r.target.CDP.Call(ctx, "Runtime.getProperties", cdp.Params{"objectId": object.ObjectID, "ownProperties": true}, &m)
-	return m, err
-}
-
-// slot returns one of the engine's slots, or undefined.
-func (m members) slot(name string) *runtime.RemoteObject {
-	for _, property := range m.InternalProperties {
-		if property.Name == name && property.Value != nil {
-			return property.Value
-		}
-	}
-	return &runtime.RemoteObject{Type: "undefined"}
-}
-
-// capture reads a value that CDP gave, within the bounds of a logpoint's.
-func (r realm) capture(ctx context.Context, object *runtime.RemoteObject) value {
+// capture reads a value that the runtime gave, within the bounds of a logpoint's.
+func (r realm) capture(ctx context.Context, object *backend.Value) value {
 	if object.ObjectID == "" {
 		described, _ := r.target.Realm.Describe(ctx, values.Where{}, object)
 		return value{Type: described.Type, Preview: described.Preview, JSON: described.JSON}
@@ -132,8 +108,8 @@ func (r realm) capture(ctx context.Context, object *runtime.RemoteObject) value 
 	return read[0]
 }
 
-// frameReadMillis bounds the reading of a halted frame, where a page's proxy could run without end.
-const frameReadMillis = 2000
+// frameReadTimeout bounds the reading of a halted frame, where a page's proxy could run without end.
+const frameReadTimeout = 2 * time.Second
 
 // readIn evaluates generated expressions in a halted frame.
 func readIn(ctx context.Context, frame *engine.Frame, expressions []string) ([]value, error) {
@@ -146,16 +122,14 @@ func readIn(ctx context.Context, frame *engine.Frame, expressions []string) ([]v
 }
 
 func realmOfFrame(frame *engine.Frame) realm {
-	return realm{frame.Pause.Target, values.ContextOf(frame.Where().FrameID)}
+	return realm{frame.Pause.Target, frame.Where().ContextID}
 }
 
-func sendIn(frame *engine.Frame, code string) *cdp.Reply {
-	return frame.Pause.Target.CDP.Send("Debugger.evaluateOnCallFrame", cdp.Params{
-		"callFrameId": frame.Where().FrameID, "expression": code + cdp.OwnScript, "silent": true, "timeout": frameReadMillis,
-	})
+func sendIn(frame *engine.Frame, code string) reply {
+	return frame.Pause.Target.Backend.Evaluate(backend.Evaluation{FrameID: frame.Where().FrameID, Code: code + backend.OwnScript, Timeout: frameReadTimeout})
 }
 
-func decodeValues(result *runtime.RemoteObject, err error) ([]value, error) {
+func decodeValues(result *backend.Value, err error) ([]value, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -166,8 +140,8 @@ func decodeValues(result *runtime.RemoteObject, err error) ([]value, error) {
 	return valuesOf(report), err
 }
 
-// textOf returns a string that CDP gave, or "".
-func textOf(object *runtime.RemoteObject) (text string) {
+// textOf returns a string that the runtime gave, or "".
+func textOf(object *backend.Value) (text string) {
 	_ = json.Unmarshal(object.Value, &text)
 	return text
 }

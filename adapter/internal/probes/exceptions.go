@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
-
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -32,7 +32,7 @@ type exceptionProbe struct {
 	recent   []*throw
 	anyThrow bool
 	// unseen holds uncaught errors whose throw made no halt.
-	unseen map[*row]engine.Trace
+	unseen map[*row]scripts.Trace
 }
 
 // throw is what was captured at the first halt for one error.
@@ -40,7 +40,7 @@ type throw struct {
 	target *engine.Target
 	// identity is empty for a primitive, and whole is the error as the runtime words it, with its stack.
 	identity, whole string
-	place           engine.Spot
+	place           scripts.Spot
 	cells           map[string]cell
 	predicted       bool
 	reported        bool
@@ -48,15 +48,15 @@ type throw struct {
 
 func newExceptionProbe(p *probe) *exceptionProbe {
 	p.table.columns = slices.Clone(exceptionColumns)
-	return &exceptionProbe{probe: p, unseen: map[*row]engine.Trace{}}
+	return &exceptionProbe{probe: p, unseen: map[*row]scripts.Trace{}}
 }
 
-func (p *exceptionProbe) arm(_ *engine.Session, armed *engine.Probe) {
+func (p *exceptionProbe) arm(_ *engine.Session, armed *engine.Point) {
 	armed.Stops, armed.Thrown = true, p.thrown
 	armed.Uncaught = p.uncaught
 }
 
-func wholeText(thrown *runtime.RemoteObject) string {
+func wholeText(thrown *backend.Value) string {
 	return values.Truncate(thrown.Description+string(thrown.Value), 20*maxErrorChars)
 }
 
@@ -89,7 +89,7 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	}
 	t := stop.Target
 	seen := &throw{target: t, whole: wholeText(stop.Exception), place: stop.Frames[0].Spot, predicted: stop.Uncaught}
-	if r := (realm{t, values.ContextOf(string(stop.Exception.ObjectID))}); r.id != 0 && r.install(ctx) == nil {
+	if r := (realm{t, t.Backend.ContextOf(stop.Exception.ObjectID)}); r.id != 0 && r.install(ctx) == nil {
 		if identity, err := r.callOn(ctx, stop.Exception, r.kit()+".identify(this)"); err == nil {
 			seen.identity = textOf(identity)
 		}
@@ -126,17 +126,17 @@ func describeThrown(ctx context.Context, stop *engine.Pause) string {
 }
 
 func (p *exceptionProbe) passesFile(ctx context.Context, stop *engine.Pause) bool {
-	file := p.armed[stop.Target.Session].Wish.File
+	file := p.armed[stop.Target.Session].Spec.File
 	return slices.ContainsFunc(stop.Frames, func(frame *engine.Frame) bool { return frame.Location(ctx).Source.File() == file })
 }
 
 // goesUnreported reports whether the runtime would not confirm an uncaught error, so that V8's prediction must do.
 func goesUnreported(ctx context.Context, t *engine.Target) bool {
-	if t.Session.Kind != protocol.KindNode {
+	if t.Session.Traits.ReportsEveryUncaught {
 		return false
 	}
 	r := realm{t, 0}
-	if t.Type == engine.TypeWorker || r.install(ctx) != nil {
+	if !t.Process || r.install(ctx) != nil {
 		return true
 	}
 	intercepts, err := r.evaluate(ctx, r.kit()+".interceptsErrors()", "")
@@ -155,15 +155,15 @@ func (p *exceptionProbe) add(seen *throw) {
 }
 
 // uncaught runs on the reader.
-func (p *exceptionProbe) uncaught(t *engine.Target, details *runtime.ExceptionDetails) {
-	if details.Exception == nil {
+func (p *exceptionProbe) uncaught(t *engine.Target, details *backend.Exception) {
+	if details.Value == nil {
 		return
 	}
-	whole, trace := wholeText(details.Exception), t.Trace(details.StackTrace)
+	whole, trace := wholeText(details.Value), t.Scripts.Trace(details.Stack)
 	p.noteEvenAtRest(func() {
 		var match *throw
 		for _, seen := range p.recent {
-			fits := seen.target == t && (whole == seen.whole || details.Exception.Subtype == "error" && seen.identity != "" && strings.Contains(whole, seen.whole))
+			fits := seen.target == t && (whole == seen.whole || details.Value.Subtype == "error" && seen.identity != "" && strings.Contains(whole, seen.whole))
 			if fits && (match == nil || match.reported || !seen.reported && (seen.predicted || !match.predicted)) {
 				match = seen
 			}
@@ -172,7 +172,7 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *runtime.ExceptionDe
 			p.add(match)
 		} else if p.File == "" && (p.Exceptions == protocol.ExceptionsUncaught || len(trace) > 0) {
 			if added := p.newRow(); added != nil {
-				added.cells["error"] = text(headline(details.Exception))
+				added.cells["error"] = text(headline(details.Value))
 				if len(p.unseen) < maxRecentThrows {
 					p.unseen[added] = trace
 				}
@@ -214,7 +214,7 @@ func (p *exceptionProbe) conclude(report *protocol.ProbeReport) []string {
 }
 
 // localsOf reads a frame's locals, and the outer variables that its line names.
-func localsOf(ctx context.Context, frame *engine.Frame, place engine.Location) cell {
+func localsOf(ctx context.Context, frame *engine.Frame, place scripts.Location) cell {
 	names, own := variablesAt(ctx, frame.Spot, place.Text())
 	read, err := readIn(ctx, frame, generated(ctx, frame.Spot, names...))
 	if err != nil {

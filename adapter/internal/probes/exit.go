@@ -4,9 +4,8 @@ import (
 	"context"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/protocol"
 )
 
 const (
@@ -17,19 +16,20 @@ const (
 	launchedExitPatience = 10 * time.Minute
 )
 
-// leaveBeforeExit has the probes' Leaving called from a Node target's exit event. The
+// leaveBeforeExit has the probes' Leaving called from a target's exit event. The
 // engine calls it later too, but a process that ran out of work evaluates nothing by then.
 func (r *Run) leaveBeforeExit(t *engine.Target) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if t.Session.Kind != protocol.KindNode || r.stopped || r.exits[t] != nil {
+	host, exits := t.Host.(engine.ProcessHost)
+	if !exits || r.stopped || r.exits[t] != nil {
 		return
 	}
 	patience := exitPatience
 	if t.Session.Launched {
 		patience = launchedExitPatience
 	}
-	r.exits[t] = t.WatchExit(engine.ExitWatch{Hold: patience, Exiting: func(engine.Exit) {
+	r.exits[t] = host.WatchExit(engine.ExitWatch{Hold: patience, Exiting: func(engine.Exit) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.unreadExits++
@@ -57,7 +57,7 @@ func (r *Run) leave(t *engine.Target, patience time.Duration) {
 
 // forgetExits undoes every leaveBeforeExit of a run that has stopped.
 func (r *Run) forgetExits(ctx context.Context) {
-	var replies []*cdp.Reply
+	var replies []backend.Pending
 	r.mu.Lock()
 	for _, undo := range r.exits {
 		replies = append(replies, undo())
@@ -66,5 +66,5 @@ func (r *Run) forgetExits(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, exitPatience)
 	defer cancel()
 	// A target that has gone has nothing left to remove.
-	_ = cdp.WaitAll(ctx, replies...)
+	_ = backend.WaitAll(ctx, replies...)
 }

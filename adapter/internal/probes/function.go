@@ -7,7 +7,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/names"
 )
 
@@ -53,7 +55,7 @@ type functionProbe struct {
 // traced is one generated copy of the function.
 type traced struct {
 	names.Function
-	script *engine.Script
+	script *scripts.Script
 	// loops says that its first statement is a loop's, and so is passed more than once in a call.
 	loops bool
 	// identity is the code that tells calls apart by their arguments, at the first statement.
@@ -64,7 +66,7 @@ type traced struct {
 func (f *traced) suspends() bool { return f.Async || f.Generator }
 
 func (f *traced) holds(frame *engine.Frame) bool {
-	return frame.Script == f.script && engine.Inside([]names.Function{f.Function}, frame.At)
+	return frame.Script == f.script && scripts.Inside([]names.Function{f.Function}, frame.At)
 }
 
 func newFunctionProbe(p *probe) *functionProbe {
@@ -75,12 +77,12 @@ func newFunctionProbe(p *probe) *functionProbe {
 	}
 }
 
-func (p *functionProbe) arm(_ *engine.Session, armed *engine.Probe) {
-	armed.Wish.Function, armed.Stops = p.name, true
+func (p *functionProbe) arm(_ *engine.Session, armed *engine.Point) {
+	armed.Spec.Function, armed.Stops = p.name, true
 	armed.Plan, armed.Thrown, armed.Leaving = p.plan, p.thrown, p.leaving
 }
 
-func (p *functionProbe) plan(ctx context.Context, source *engine.Source) (posts []engine.Post, problem string, err error) {
+func (p *functionProbe) plan(ctx context.Context, source *scripts.Source) (captures []engine.Capture, problem string, err error) {
 	functions := source.Functions(ctx)
 	var others []string
 	for _, f := range functions {
@@ -94,13 +96,13 @@ func (p *functionProbe) plan(ctx context.Context, source *engine.Source) (posts 
 		if err != nil {
 			return nil, "", err
 		}
-		posts = append(posts, more...)
+		captures = append(captures, more...)
 	}
-	if len(posts) == 0 && p.File != "" && len(others) > 0 {
+	if len(captures) == 0 && p.File != "" && len(others) > 0 {
 		problem = fmt.Sprintf("%s has no function called %s (a minifier may inline one). It has %s; for a callback, use line",
-			source.Script.Target.Session.Display(source.File()), p.name, strings.Join(others, ", "))
+			engine.TargetOf(source.Script).Session.Project.Display(source.File()), p.name, strings.Join(others, ", "))
 	}
-	return posts, problem, nil
+	return captures, problem, nil
 }
 
 var (
@@ -108,13 +110,13 @@ var (
 	suspension = pattern(`\b(await|yield)\b`)
 )
 
-func (p *functionProbe) planFunction(ctx context.Context, source *engine.Source, f *traced, all []names.Function) ([]engine.Post, error) {
+func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source, f *traced, all []names.Function) ([]engine.Capture, error) {
 	r := realmOf(f.script)
-	stops, err := f.script.StopsBetween(ctx, f.Body, engine.Position{Line: f.End.Line, Column: f.End.Column + 1}, true)
+	stops, err := f.script.StopsBetween(ctx, f.Body, scripts.Position{Line: f.End.Line, Column: f.End.Column + 1}, true)
 	if err != nil || len(stops) == 0 {
 		return nil, err
 	}
-	first := engine.Spot{Script: f.script, At: stops[0].At}
+	first := scripts.Spot{Script: f.script, At: stops[0].At}
 	f.loops = loopHead().MatchString(f.script.Between(ctx, f.Body, first.At, 0))
 	ownPromise, hasPromise := "0", f.Async && !f.Generator
 	if hasPromise {
@@ -128,27 +130,27 @@ func (p *functionProbe) planFunction(ctx context.Context, source *engine.Source,
 	p.realms, p.lowered = append(p.realms, r), p.lowered || lowered
 	p.run.mu.Unlock()
 
-	// Without when, every call is wanted. With it, the later posts halt only while a wanted call is under way.
+	// Without when, every call is wanted. With it, the later captures halt only while a wanted call is under way.
 	gate, opening := "", "0"
 	if p.When != "" {
 		gate = r.kit() + ".open[" + p.key + "]"
 		opening = gate + "=true"
 	}
-	identity := func(spot engine.Spot) string {
+	identity := func(spot scripts.Spot) string {
 		if !f.suspends() {
 			return `""`
 		}
 		return r.kit() + ".identify(" + strings.Join(generated(ctx, spot, f.Params...), ",") + ")"
 	}
 	f.identity = identity(first)
-	posts := []engine.Post{{
-		At: first.At, When: generated(ctx, first, p.When)[0], Halt: true,
+	captures := []engine.Capture{{
+		At: first.At, When: generated(ctx, first, p.When)[0], Stop: true,
 		Values: append([]string{f.identity, ownPromise, opening}, generated(ctx, first, f.Params...)...),
-		Passed: func(_ context.Context, pass engine.Pass) { p.entered(f, pass) },
+		Sink:   func(_ context.Context, record engine.Record) { p.entered(f, record) },
 	}}
 	lastLine, silent := -1, silentReturns(ctx, f, stops)
 	for _, stop := range stops {
-		spot, place := engine.Spot{Script: f.script, At: stop.At}, source.Place(ctx, stop.At)
+		spot, place := scripts.Spot{Script: f.script, At: stop.At}, source.Place(ctx, stop.At)
 		at := station{Stop: stop, suspends: suspension().MatchString(place.Text())}
 		at.returns, at.silent = silent[stop.At]
 		closing := stop.Return && (place.Position.Line == lastLine || strings.HasPrefix(strings.TrimSpace(place.Text()), "}"))
@@ -159,18 +161,18 @@ func (p *functionProbe) planFunction(ctx context.Context, source *engine.Source,
 			at.locals = localsAt(ctx, spot)
 		}
 		if stop.Return || at.silent || at.line > 0 {
-			posts = append(posts, engine.Post{
-				At: stop.At, When: gate, Halt: true, Values: append([]string{identity(spot)}, generated(ctx, spot, at.locals...)...),
-				Passed: func(ctx context.Context, pass engine.Pass) { p.reached(ctx, f, at, pass) },
+			captures = append(captures, engine.Capture{
+				At: stop.At, When: gate, Stop: true, Values: append([]string{identity(spot)}, generated(ctx, spot, at.locals...)...),
+				Sink: func(ctx context.Context, record engine.Record) { p.reached(ctx, f, at, record) },
 			})
 		}
 	}
-	return posts, nil
+	return captures, nil
 }
 
-// station is a post inside a function.
+// station is a capture inside a function.
 type station struct {
-	engine.Stop
+	backend.Stop
 	// line is the editor's, from 1, or 0 where the stop does not count as one.
 	line     int
 	suspends bool
@@ -181,10 +183,10 @@ type station struct {
 }
 
 // isLowered reports whether a compiler has moved the function's statements into one of its own, as for async before ES2017.
-func isLowered(ctx context.Context, source *engine.Source, f *traced, own []engine.Stop, all []names.Function) bool {
+func isLowered(ctx context.Context, source *scripts.Source, f *traced, own []backend.Stop, all []names.Function) bool {
 	nested := slices.DeleteFunc(slices.Clone(all), func(other names.Function) bool { return other.Start.Compare(f.Body) < 0 })
 	stops, _ := f.script.StopsBetween(ctx, f.Body, f.End, false)
-	return source.Mapped() && slices.ContainsFunc(stops, func(stop engine.Stop) bool {
-		return !slices.Contains(own, stop) && !engine.Inside(nested, stop.At) && source.Place(ctx, stop.At).Source == source
+	return source.Mapped() && slices.ContainsFunc(stops, func(stop backend.Stop) bool {
+		return !slices.Contains(own, stop) && !scripts.Inside(nested, stop.At) && source.Place(ctx, stop.At).Source == source
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 // lineProbe records expressions, or the variables of a line, each time it is about to run.
@@ -14,33 +15,33 @@ type lineProbe struct {
 	latest *row
 }
 
-func (p *lineProbe) arm(_ *engine.Session, armed *engine.Probe) {
-	armed.Wish.At.Line, armed.Plan = p.Line-1, p.plan
+func (p *lineProbe) arm(_ *engine.Session, armed *engine.Point) {
+	armed.Spec.At.Line, armed.Plan = p.Line-1, p.plan
 }
 
-func (p *lineProbe) plan(ctx context.Context, source *engine.Source) (posts []engine.Post, _ string, err error) {
-	stops, err := source.LineStops(ctx, p.Line-1)
+func (p *lineProbe) plan(ctx context.Context, source *scripts.Source) (captures []engine.Capture, _ string, err error) {
+	stops, err := source.LineStops(ctx, scripts.Position{Line: p.Line - 1}, true)
 	for _, at := range stops {
-		spot, columns, asked := engine.Spot{Script: source.Script, At: at}, p.Values, len(p.Values)
+		spot, columns, asked := scripts.Spot{Script: source.Script, At: at}, p.Values, len(p.Values)
 		if len(columns) == 0 {
 			columns, asked = variablesAt(ctx, spot, source.Place(ctx, at).Text())
 		}
-		posts = append(posts, engine.Post{
+		captures = append(captures, engine.Capture{
 			At: at, When: generated(ctx, spot, p.When)[0], Values: generated(ctx, spot, columns...),
-			Halt:   source.Script.Target.Session.PausesOnThrows(),
-			Passed: func(_ context.Context, pass engine.Pass) { p.passed(columns, asked, pass) },
+			Stop: engine.TargetOf(source.Script).Session.HaltsOnThrows(),
+			Sink: func(_ context.Context, record engine.Record) { p.passed(columns, asked, record) },
 		})
 	}
-	return posts, "", err
+	return captures, "", err
 }
 
 // passed shows the first asked columns whatever they hold, and the others once they have held data.
-func (p *lineProbe) passed(columns []string, asked int, pass engine.Pass) {
+func (p *lineProbe) passed(columns []string, asked int, record engine.Record) {
 	p.note(func() {
-		if !pass.Passed {
-			p.missed(pass.Report)
+		if !record.Passed {
+			p.missed(record.Report)
 		} else if added := p.newRow(); added != nil {
-			for i, read := range valuesOf(pass.Report)[:min(len(columns), len(pass.Values))] {
+			for i, read := range valuesOf(record.Report)[:min(len(columns), len(record.Values))] {
 				if i < asked || read.isData() || slices.Contains(p.table.columns, columns[i]) {
 					p.table.record(added, columns[i], read)
 				}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
-
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
@@ -20,7 +20,7 @@ import (
 type Module struct {
 	realm
 	// source is nil for a CommonJS module whose script V8 has collected, as it does with one that makes no function.
-	source *engine.Source
+	source *scripts.Source
 	// path is then the module's key in Node's cache.
 	path string
 }
@@ -36,21 +36,21 @@ func (m Module) Permit(ctx context.Context, owner engine.Owner) error {
 	if m.source == nil {
 		return nil
 	}
-	return m.source.Script.Permit(ctx, owner)
+	return engine.Permit(ctx, m.source.Script, owner)
 }
 
-func moduleOf(source *engine.Source) Module {
+func moduleOf(source *scripts.Source) Module {
 	return Module{realm: realmOf(source.Script), source: source}
 }
 
 // Modules returns the newest copy in each target of a file that FindFile gave.
 func Modules(ctx context.Context, s *engine.Session, file string) (modules []Module) {
-	sources := s.SourcesOf(ctx, file)
+	sources := s.Project.SourcesOf(ctx, file)
 	for _, t := range s.Targets() {
-		inTarget := slices.DeleteFunc(slices.Clone(sources), func(source *engine.Source) bool { return source.Script.Target != t })
+		inTarget := slices.DeleteFunc(slices.Clone(sources), func(source *scripts.Source) bool { return engine.TargetOf(source.Script) != t })
 		if len(inTarget) > 0 {
 			modules = append(modules, moduleOf(inTarget[len(inTarget)-1]))
-		} else if len(sources) == 0 && s.Kind == protocol.KindNode {
+		} else if len(sources) == 0 && s.Traits.CommonJS {
 			modules = append(modules, collectedModule(ctx, t, file)...)
 		}
 	}
@@ -87,11 +87,11 @@ func collectedModule(ctx context.Context, t *engine.Target, file string) []Modul
 }
 
 // moduleTop returns a place among a source's top-level lines at which all its variables are in scope.
-func moduleTop(ctx context.Context, source *engine.Source, starts []engine.Position) engine.Spot {
-	top := engine.Spot{Script: source.Script}
+func moduleTop(ctx context.Context, source *scripts.Source, starts []scripts.Position) scripts.Spot {
+	top := scripts.Spot{Script: source.Script}
 	for _, at := range starts {
 		// An indented line may lie in a block, with variables of its own.
-		if line := source.Place(ctx, at).Text(); line == strings.TrimLeft(line, " \t}])") || top.At == (engine.Position{}) {
+		if line := source.Place(ctx, at).Text(); line == strings.TrimLeft(line, " \t}])") || top.At == (scripts.Position{}) {
 			top.At = at
 		}
 	}
@@ -104,7 +104,7 @@ func (m Module) Enclose(ctx context.Context, script string) (code string, releas
 	if err := m.install(ctx); err != nil {
 		return "", nil, err
 	}
-	var id *runtime.RemoteObject
+	var id *backend.Value
 	if m.source == nil {
 		id, err = m.evaluate(ctx, fmt.Sprintf("%s.holdScope(%[1]s.wrapperOf(%s),{})", m.kit(), values.Literal(m.path)), "")
 	} else {
@@ -126,7 +126,7 @@ func (m Module) Enclose(ctx context.Context, script string) (code string, releas
 
 // holdScope also returns the script in generated names. V8 shows a module's scope
 // only as part of a function that was made in it, so one is looked for on the heap.
-func (m Module) holdScope(ctx context.Context, script string) (id *runtime.RemoteObject, rewritten string, err error) {
+func (m Module) holdScope(ctx context.Context, script string) (id *backend.Value, rewritten string, err error) {
 	top := moduleTop(ctx, m.source, m.source.TopLevel(ctx))
 	if rewritten, err = top.GeneratedLater(ctx, script); err != nil {
 		return nil, "", protocol.Errorf(protocol.CodeNoScope, "%v", err)

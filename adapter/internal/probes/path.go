@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 // maxSteps bounds the lines that are kept of one call: the first half and the last.
@@ -26,7 +26,7 @@ type path struct {
 
 	// line, at and suspends describe the latest stop, and locals the values there.
 	line     int
-	at       engine.Position
+	at       scripts.Position
 	suspends bool
 	locals   map[string]value
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/protocol"
 )
 
@@ -26,7 +26,7 @@ func (r *Run) Doubt() {
 func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	reports := make([]protocol.ProbeReport, len(r.probes))
 	order := make([]int, len(r.probes))
-	statuses := make([]engine.Status, len(r.probes))
+	statuses := make([]binding.Status, len(r.probes))
 	for i, p := range r.probes {
 		order[i], statuses[i] = i, p.status()
 		for s := range p.armed {
@@ -47,7 +47,7 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	return reports
 }
 
-func (p *probe) report(status engine.Status, budget int) protocol.ProbeReport {
+func (p *probe) report(status binding.Status, budget int) protocol.ProbeReport {
 	report := protocol.ProbeReport{Verified: status.Verified()}
 	var sentences []string
 	if listener, ok := p.listener.(concluder); ok {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/logpoints"
 )
 
@@ -17,8 +19,8 @@ import (
 const (
 	// maxReturnBytes bounds the text in which the end of a return statement is looked for.
 	maxReturnBytes = 2000
-	// aheadMillis bounds the work that is done twice.
-	aheadMillis = 200
+	// aheadTimeout bounds the work that is done twice.
+	aheadTimeout = 200 * time.Millisecond
 )
 
 var (
@@ -27,18 +29,18 @@ var (
 )
 
 // silentReturns gives the expression of each return statement of a function that may have no stop of its own.
-func silentReturns(ctx context.Context, f *traced, stops []engine.Stop) map[engine.Position]string {
+func silentReturns(ctx context.Context, f *traced, stops []backend.Stop) map[scripts.Position]string {
 	if !cleansUp().MatchString(f.script.Between(ctx, f.Body, f.End, 0)) {
 		return nil
 	}
-	found := map[engine.Position]string{}
+	found := map[scripts.Position]string{}
 	for i, stop := range stops {
 		rest := f.script.Between(ctx, stop.At, f.End, 0)
 		if stop.Return || !returnStart().MatchString(rest[:min(len(rest), 16)]) {
 			continue
 		}
 		expression, known := returned(rest[len("return"):])
-		if next := slices.IndexFunc(stops[i:], func(later engine.Stop) bool { return later.Return }); known && next >= 0 {
+		if next := slices.IndexFunc(stops[i:], func(later backend.Stop) bool { return later.Return }); known && next >= 0 {
 			// The stop at the closing brace may as well be that of the function's end.
 			statement := f.script.Between(ctx, stop.At, stops[i+next].At, 0)
 			if len(statement) <= len("return;")+len(expression) && len(statement) < len(rest)-len("}") {
@@ -78,9 +80,9 @@ func (r realm) ahead(ctx context.Context, frame *engine.Frame, expression string
 	}
 	const group = "stepgate-ahead"
 	defer r.release(group)
-	object, err := outcome(ctx, r.target.CDP.Send("Debugger.evaluateOnCallFrame", cdp.Params{
-		"callFrameId": frame.Where().FrameID, "expression": frame.GuardUnset(ctx, "("+expression+"\n)") + cdp.OwnScript,
-		"objectGroup": group, "silent": true, "throwOnSideEffect": true, "timeout": aheadMillis,
+	object, err := outcome(ctx, r.target.Backend.Evaluate(backend.Evaluation{
+		FrameID: frame.Where().FrameID, Code: frame.GuardUnset(ctx, "("+expression+"\n)") + backend.OwnScript,
+		Group: group, NoSideEffects: true, Timeout: aheadTimeout,
 	}))
 	// A promise from a call is not the one that the program will make.
 	if err != nil || object.Subtype == "promise" && strings.Contains(expression, "(") {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/probes/budget"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
@@ -67,7 +68,7 @@ type Run struct {
 // listener is the part of a probe that differs by its kind.
 type listener interface {
 	// arm describes the probe to one session.
-	arm(s *engine.Session, armed *engine.Probe)
+	arm(s *engine.Session, armed *engine.Point)
 }
 
 // probe is one of a trace's probes, in all its sessions.
@@ -75,7 +76,7 @@ type probe struct {
 	protocol.Probe
 	run      *Run
 	listener listener
-	armed    map[*engine.Session]*engine.Probe
+	armed    map[*engine.Session]*engine.Point
 
 	table table
 	sampling
@@ -90,7 +91,7 @@ type probe struct {
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
 	run := &Run{options: options, accounts: map[*engine.Session]*account{}, exits: map[*engine.Target]engine.Undo{}}
 	for _, spec := range specs {
-		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Probe{}}
+		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}
 		p.table = table{maxRows: options.MaxRows, kinds: map[string]string{}, memberKinds: map[string]map[string]string{}}
 		switch {
 		case spec.Line != 0:
@@ -122,7 +123,7 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 			for s, armed := range p.armed {
 				if (armed.Thrown != nil) == throws {
 					armed.Stops = armed.Stops && !run.accounts[s].busy
-					s.AddProbe(armed)
+					s.AddPoint(armed)
 				}
 			}
 		}
@@ -141,8 +142,8 @@ func (p *probe) describe(ctx context.Context) error {
 		if p.File != "" {
 			var err error
 			var known *protocol.Error
-			file, err = s.FindFile(ctx, p.File)
-			if errors.As(err, &known) && known.Code == protocol.CodeNoMapping && s.Kind == protocol.KindBrowser && p.run.options.Disposable {
+			file, err = s.Project.FindFile(ctx, p.File)
+			if errors.As(err, &known) && known.Code == protocol.CodeNoMapping && !s.Traits.LocalFiles && p.run.options.Disposable {
 				// The page has not loaded yet, and its sources need not be on this machine.
 				file, err = sourcemaps.Normalize(p.File), nil
 			}
@@ -151,9 +152,9 @@ func (p *probe) describe(ctx context.Context) error {
 				continue
 			}
 		}
-		armed := &engine.Probe{Owner: p.run.options.Owner}
+		armed := &engine.Point{Owner: p.run.options.Owner}
 		armed.Spent = func(took time.Duration, halted bool) { p.spent(s, budget.Cost{Time: took, Halted: halted}) }
-		armed.Wish.File = file
+		armed.Spec.File = file
 		p.listener.arm(s, armed)
 		p.armed[s] = armed
 	}
@@ -174,7 +175,7 @@ func (r *Run) Prepare(ctx context.Context) {
 	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 })
 	for s, paying := range r.accounts {
 		paying.spend(switchCost*time.Duration(len(r.probes)) + min(time.Since(began), longestSearch))
-		if wantsStacks && s.Kind == protocol.KindNode && !s.Launched && !paying.busy {
+		if wantsStacks && !s.Traits.CheapAsyncStacks && !s.Launched && !paying.busy {
 			gauge := newWorkGauge(ctx, s)
 			r.background.Go(func() { r.limitAsyncStacks(r.lifetime, gauge) })
 		}
@@ -214,7 +215,7 @@ func (p *probe) missed(report logpoints.Report) {
 
 func (p *probe) remove(ctx context.Context) {
 	for s, armed := range p.armed {
-		s.RemoveProbe(ctx, armed)
+		s.RemovePoint(ctx, armed)
 	}
 }
 
@@ -233,7 +234,7 @@ type State struct {
 func (r *Run) State() State {
 	hopeless := make([]bool, len(r.probes))
 	for i, p := range r.probes {
-		hopeless[i] = p.Writes == "" && p.status().Reason == engine.ReasonNoCode
+		hopeless[i] = p.Writes == "" && p.status().Reason == binding.ReasonNoCode
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -248,12 +249,12 @@ func (r *Run) State() State {
 }
 
 // status returns the best of the probe's statuses in its sessions.
-func (p *probe) status() (best engine.Status) {
+func (p *probe) status() (best binding.Status) {
 	for s, armed := range p.armed {
 		if armed.Plan == nil {
 			continue
 		}
-		status := s.ProbeStatus(armed)
+		status := s.PointStatus(armed)
 		if status.Verified() {
 			return status
 		}

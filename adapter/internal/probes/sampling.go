@@ -73,7 +73,7 @@ func (p *probe) rest(ctx context.Context, overdrawn *account) {
 
 func (p *probe) setResting(ctx context.Context, resting bool) {
 	for s, armed := range p.armed {
-		s.RestProbe(ctx, armed, resting)
+		s.RestPoint(ctx, armed, resting)
 		p.run.accounts[s].spend(switchCost)
 	}
 }

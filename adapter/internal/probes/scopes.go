@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
-	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
-	"stepgate/adapter/protocol"
 )
 
 const (
@@ -23,7 +20,7 @@ const (
 )
 
 // scopesOf returns an array of the objects that hold a module's variables, innermost first.
-func (r realm) scopesOf(ctx context.Context, source *engine.Source, group string) (*runtime.RemoteObject, error) {
+func (r realm) scopesOf(ctx context.Context, source *scripts.Source, group string) (*backend.Value, error) {
 	functions, err := r.instancesOf(ctx, "(()=>{}).__proto__", group)
 	if err != nil {
 		return nil, err
@@ -32,17 +29,14 @@ func (r realm) scopesOf(ctx context.Context, source *engine.Source, group string
 	if err != nil {
 		return nil, err
 	}
-	add := func(object *runtime.RemoteObject, function string) {
+	add := func(object *backend.Value, function string) {
 		if object != nil && object.ObjectID != "" {
-			r.target.CDP.Send("Runtime.callFunctionOn", cdp.Params{
-				"objectId": scopes.ObjectID, "arguments": []cdp.Params{{"objectId": object.ObjectID}}, "silent": true,
-				"functionDeclaration": function + cdp.OwnScript + "\n",
-			})
+			r.target.Backend.CallOn(scopes.ObjectID, function, "", object)
 		}
 	}
 	chain := r.chainOf(ctx, source, functions)
 	add(chain, "function(chain){for(let i=0;i<chain.length;i++)this[this.length]=chain[i].object}")
-	if !source.Script.Module() {
+	if !source.Script.Module {
 		wrapper, _ := r.evaluate(ctx, fmt.Sprintf("%s.wrapperOf(%s)", r.kit(), values.Literal(source.Script.Self().Name)), group)
 		add(wrapper, "function(more){for(let i=0;i<more.length;i++)this[this.length]=more[i]}")
 	} else if chain == nil {
@@ -51,7 +45,7 @@ func (r realm) scopesOf(ctx context.Context, source *engine.Source, group string
 	return scopes, nil
 }
 
-func (r realm) instancesOf(ctx context.Context, prototype, group string) (*runtime.RemoteObject, error) {
+func (r realm) instancesOf(ctx context.Context, prototype, group string) (*backend.Value, error) {
 	object, err := r.evaluate(ctx, prototype, group)
 	if err != nil {
 		return nil, err
@@ -59,16 +53,14 @@ func (r realm) instancesOf(ctx context.Context, prototype, group string) (*runti
 	return r.heirsOf(ctx, object, group)
 }
 
-func (r realm) heirsOf(ctx context.Context, prototype *runtime.RemoteObject, group string) (*runtime.RemoteObject, error) {
-	var found struct{ Objects *runtime.RemoteObject }
-	err := r.target.CDP.Call(ctx, "Runtime.queryObjects", cdp.Params{"prototypeObjectId": prototype.ObjectID, "objectGroup": group}, &found)
-	return found.Objects, err
+func (r realm) heirsOf(ctx context.Context, prototype *backend.Value, group string) (*backend.Value, error) {
+	return r.target.Backend.Instances(ctx, prototype.ObjectID, group)
 }
 
 // chainOf returns the scope chain of the outermost live function of a source, or else of its script, or nil.
-func (r realm) chainOf(ctx context.Context, source *engine.Source, functions *runtime.RemoteObject) *runtime.RemoteObject {
+func (r realm) chainOf(ctx context.Context, source *scripts.Source, functions *backend.Value) *backend.Value {
 	script, own := source.Script, source.Functions(ctx)
-	sample := script.Between(ctx, engine.Position{}, script.End(), 0)
+	sample := script.Between(ctx, scripts.Position{}, script.PastEnd(), 0)
 	if len(sample) > maxSampleBytes {
 		var written strings.Builder
 		for _, f := range own {
@@ -83,9 +75,9 @@ func (r realm) chainOf(ctx context.Context, source *engine.Source, functions *ru
 		return nil
 	}
 	candidates, _ := r.members(ctx, found)
-	var best *runtime.RemoteObject
+	var best *backend.Value
 	bestRank := 0
-	for _, candidate := range candidates.Result {
+	for _, candidate := range candidates.Properties {
 		if candidate.Value == nil || candidate.Value.Type != "function" {
 			continue
 		}
@@ -94,15 +86,15 @@ func (r realm) chainOf(ctx context.Context, source *engine.Source, functions *ru
 			ScriptID                 string
 			LineNumber, ColumnNumber int
 		}
-		chain := slots.slot("[[Scopes]]")
-		if json.Unmarshal(slots.slot("[[FunctionLocation]]").Value, &location) != nil || location.ScriptID != script.ID || chain.ObjectID == "" {
+		chain := slots.Slot("[[Scopes]]")
+		if json.Unmarshal(slots.Slot("[[FunctionLocation]]").Value, &location) != nil || location.ScriptID != script.ID || chain.ObjectID == "" {
 			continue
 		}
-		at := engine.Position{Line: location.LineNumber, Column: location.ColumnNumber}
+		at := scripts.Position{Line: location.LineNumber, Column: location.ColumnNumber}
 		// A function of the source's own counts once; each around it could hide a variable of the module.
 		enclosing := 0
 		for i := range own {
-			if engine.Inside(own[i:i+1], at) {
+			if scripts.Inside(own[i:i+1], at) {
 				enclosing++
 			}
 		}
@@ -123,12 +115,11 @@ func (r realm) chainOf(ctx context.Context, source *engine.Source, functions *ru
 }
 
 // namespaceOf reaches the exports of an ES module that no function leads to. It returns nil if it cannot.
-func (r realm) namespaceOf(ctx context.Context, script *engine.Script, functions *runtime.RemoteObject, group string) (found *runtime.RemoteObject) {
-	if r.target.Session.Kind == protocol.KindBrowser {
-		params := values.Quietly(r.id, "import("+values.Literal(script.URL)+")"+cdp.OwnScript)
-		params["awaitPromise"], params["objectGroup"] = true, group
+func (r realm) namespaceOf(ctx context.Context, script *scripts.Script, functions *backend.Value, group string) (found *backend.Value) {
+	if r.target.Session.Traits.ImportsInEvaluation {
+		importing := backend.Evaluation{Context: r.id, Code: "import(" + values.Literal(script.URL) + ")" + backend.OwnScript, Await: true, Group: group}
 		if r.target.Pause() == nil {
-			found, _ = outcome(ctx, r.target.CDP.Send("Runtime.evaluate", params))
+			found, _ = outcome(ctx, r.target.Backend.Evaluate(importing))
 		}
 		return found
 	}

@@ -7,9 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/protocol"
 )
 
 // A tripwire is a breakpoint at the entry of a built-in that would make a watch's
@@ -70,7 +69,7 @@ func (r realm) setTripwires() (set <-chan struct{}, remove func()) {
 
 // awaitTripwires waits for what setTripwires began, except in Chrome, which answers nothing while it holds a script.
 func (r realm) awaitTripwires(ctx context.Context, set <-chan struct{}) {
-	if set != nil && r.target.Session.Kind == protocol.KindNode {
+	if set != nil && r.target.Session.Traits.EvaluatesWhileHeld {
 		select {
 		case <-set:
 		case <-ctx.Done():
@@ -84,7 +83,7 @@ func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
 	if earlier != nil {
 		<-earlier.removed
 	}
-	ids := map[string]string{}
+	ids := map[string]backend.BreakpointID{}
 	for _, name := range tripwired {
 		if id := w.place(t.Context(), name); id != "" {
 			ids[name] = id
@@ -92,7 +91,7 @@ func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
 	}
 	close(w.set)
 	remove := func(name string) {
-		_ = t.CDP.Call(t.Context(), "Debugger.removeBreakpoint", cdp.Params{"breakpointId": ids[name]}, nil)
+		_ = t.Backend.RemoveBreakpoint(ids[name]).Wait(t.Context())
 		delete(ids, name)
 	}
 	for len(ids) > 0 {
@@ -121,7 +120,7 @@ func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
 }
 
 // place returns the id of a new tripwire, or "" if the program has replaced the built-in.
-func (w *tripwires) place(ctx context.Context, name string) string {
+func (w *tripwires) place(ctx context.Context, name string) backend.BreakpointID {
 	const group = "tripwire"
 	r := w.realm
 	defer r.release(group)
@@ -129,9 +128,6 @@ func (w *tripwires) place(ctx context.Context, name string) string {
 	if err != nil || builtIn.Description != "function "+name+"() { [native code] }" {
 		return ""
 	}
-	var placed struct{ BreakpointID string }
-	_ = r.target.CDP.Call(ctx, "Debugger.setBreakpointOnFunctionCall", cdp.Params{
-		"objectId": builtIn.ObjectID, "condition": fmt.Sprintf("%s.tripped(%q,arguments[0],arguments[1])", r.kit(), name),
-	}, &placed)
-	return placed.BreakpointID
+	id, _ := r.target.Backend.BreakOnCall(builtIn.ObjectID, fmt.Sprintf("%s.tripped(%q,arguments[0],arguments[1])", r.kit(), name)).Result(ctx)
+	return id
 }

@@ -5,21 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/values"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 // generated rewrites the author's expressions for a spot. One that cannot be read there throws the reason.
-func generated(ctx context.Context, spot engine.Spot, expressions ...string) []string {
+func generated(ctx context.Context, spot scripts.Spot, expressions ...string) []string {
 	rewritten := make([]string, len(expressions))
 	for i, expression := range expressions {
-		var err error
-		if expression == "" {
-			continue
-		}
-		if rewritten[i], err = spot.Generated(ctx, expression); err != nil {
-			rewritten[i] = "(()=>{throw new ReferenceError(" + values.Literal(err.Error()) + ")})()"
-		}
+		rewritten[i] = spot.Condition(ctx, expression)
 	}
 	return rewritten
 }
@@ -27,13 +20,13 @@ func generated(ctx context.Context, spot engine.Spot, expressions ...string) []s
 // maxLocals bounds the variables that are read at each hit. The innermost are kept.
 const maxLocals = 24
 
-func localsAt(ctx context.Context, spot engine.Spot) []string {
+func localsAt(ctx context.Context, spot scripts.Spot) []string {
 	names := spot.LocalNames(ctx)
 	return slices.Clip(names[:min(len(names), maxLocals)])
 }
 
 // variablesAt returns that many locals of a line, and then the outer variables that it names.
-func variablesAt(ctx context.Context, spot engine.Spot, line string) (names []string, locals int) {
+func variablesAt(ctx context.Context, spot scripts.Spot, line string) (names []string, locals int) {
 	names = localsAt(ctx, spot)
 	locals = len(names)
 	visible := append(spot.NamesInScope(ctx), "this")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"stepgate/adapter/internal/cdp"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -25,7 +24,7 @@ func PropertyOf(ctx context.Context, t *engine.Target, where values.Where, objec
 		return nil, err
 	}
 	r := realm{t, contextID}
-	return r.holdData(ctx, watched{path, key}, code, func(code string) *cdp.Reply { return r.send(code, "") })
+	return r.holdData(ctx, watched{path, key}, code, func(code string) reply { return r.send(code, "") })
 }
 
 // DataIn returns what an expression names in a frame, or with nil in a target's global scope.
@@ -33,13 +32,13 @@ func DataIn(ctx context.Context, t *engine.Target, frame *engine.Frame, expressi
 	w := splitMember(expression)
 	if frame == nil {
 		r := realm{t, 0}
-		return r.holdData(ctx, w, w.object, func(code string) *cdp.Reply { return r.send(code, "") })
+		return r.holdData(ctx, w, w.object, func(code string) reply { return r.send(code, "") })
 	}
 	object := generated(ctx, frame.Spot, w.object)[0]
-	return realmOfFrame(frame).holdData(ctx, w, object, func(code string) *cdp.Reply { return sendIn(frame, code) })
+	return realmOfFrame(frame).holdData(ctx, w, object, func(code string) reply { return sendIn(frame, code) })
 }
 
-func (r realm) holdData(ctx context.Context, w watched, object string, send func(code string) *cdp.Reply) (*Data, error) {
+func (r realm) holdData(ctx context.Context, w watched, object string, send func(code string) reply) (*Data, error) {
 	if err := r.install(ctx); err != nil {
 		return nil, err
 	}
@@ -63,31 +62,31 @@ func (d *Data) String() string {
 
 // Watch pauses the program after each write that changes the data, and that wanted agrees to.
 // Removing the probe puts the object back as it was.
-func (d *Data) Watch(ctx context.Context, owner engine.Owner, wanted func(context.Context, *engine.Frame) bool) (*engine.Probe, error) {
+func (d *Data) Watch(ctx context.Context, owner engine.Owner, wanted func(context.Context, *engine.Frame) bool) (*engine.Point, error) {
 	s := d.realm.target.Session
 	var id int
 	ready := make(chan struct{})
 	wired, unwire := d.realm.setTripwires()
-	armed := &engine.Probe{Owner: owner, Stops: true, Leaving: func(ctx context.Context, t *engine.Target) {
+	armed := &engine.Point{Owner: owner, Stops: true, Leaving: func(ctx context.Context, t *engine.Target) {
 		if <-ready; t == d.realm.target {
 			d.realm.unwatch(ctx, id)
 			unwire()
 		}
 	}}
-	s.AddProbe(armed)
-	id = s.AddSignal(armed, func(ctx context.Context, pass engine.Pass) {
-		read := valuesOf(pass.Report)
+	s.AddPoint(armed)
+	id = s.AddSignal(armed, func(ctx context.Context, record engine.Record) {
+		read := valuesOf(record.Report)
 		samePrimitive := read[1].equals(read[2]) && read[1].Preview == string(read[1].JSON) && read[1].Type != "object" && read[1].Type != "array"
-		if pass.Stop != nil && !samePrimitive && wanted(ctx, pass.Stop.Frames[0]) {
+		if record.Halt != nil && !samePrimitive && wanted(ctx, record.Halt.Frames[0]) {
 			text := fmt.Sprintf("%s changed from %s to %s", read[0].Text, read[1].Preview, read[2].Preview)
-			pass.Stop.Watched = append(pass.Stop.Watched, engine.Watched{Probe: armed, Text: text})
+			record.Halt.Watched = append(record.Halt.Watched, engine.Watched{Point: armed, Text: text})
 		}
 	})
 	close(ready)
 	d.realm.awaitTripwires(ctx, wired)
 	d.realm.sendSignal()
 	if _, err := d.realm.evaluate(ctx, d.start(s, id, d.held, false), ""); err != nil {
-		s.RemoveProbe(ctx, armed)
+		s.RemovePoint(ctx, armed)
 		return nil, protocol.Errorf(protocol.CodeStaleHandle, "%s cannot be watched any more (%v); pick it again in the variables", d, err)
 	}
 	return armed, nil

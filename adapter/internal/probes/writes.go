@@ -10,14 +10,16 @@ import (
 	"strings"
 	"sync"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
 
 const (
-	// maxArmingPosts bounds the statements of a loading module at which a watch tries to start.
-	maxArmingPosts = 50
+	// maxArmingCaptures bounds the statements of a loading module at which a watch tries to start.
+	maxArmingCaptures = 50
 	// maxSearchedModules bounds the loaded modules in which an expression without a file is tried.
 	maxSearchedModules = 5
 	// maxBlindPaths bounds the properties that are named as beyond a watch.
@@ -88,9 +90,9 @@ func newWriteProbe(p *probe) *writeProbe {
 	return &writeProbe{probe: p, watched: splitMember(p.Writes), signal: map[*engine.Session]func() int{}, watching: map[*engine.Session]bool{}, unwire: map[*engine.Target]func(){}}
 }
 
-func (p *writeProbe) arm(s *engine.Session, armed *engine.Probe) {
+func (p *writeProbe) arm(s *engine.Session, armed *engine.Point) {
 	p.signal[s] = sync.OnceValue(func() int { return s.AddSignal(armed, p.wrote) })
-	armed.Wish.Function = cmp.Or(append(mentioned(p.object), "this")...)
+	armed.Spec.Function = cmp.Or(append(mentioned(p.object), "this")...)
 	armed.Stops, armed.Plan, armed.Leaving = true, p.plan, p.leaving
 }
 
@@ -116,21 +118,21 @@ func (p *writeProbe) attempted(s *engine.Session, failure string) {
 	p.watching[s], p.problem = p.watching[s] || failure == "", cmp.Or(failure, p.problem)
 }
 
-// plan puts a post at each top-level statement from the one that names the object, and one after the last.
-func (p *writeProbe) plan(ctx context.Context, source *engine.Source) (posts []engine.Post, _ string, err error) {
-	script, s := source.Script, source.Script.Target.Session
-	root, starts := p.armed[s].Wish.Function, source.TopLevel(ctx)
-	from := slices.IndexFunc(starts, func(at engine.Position) bool { return strings.Contains(source.Place(ctx, at).Text(), root) })
+// plan puts a capture at each top-level statement from the one that names the object, and one after the last.
+func (p *writeProbe) plan(ctx context.Context, source *scripts.Source) (captures []engine.Capture, _ string, err error) {
+	script, s := source.Script, engine.TargetOf(source.Script).Session
+	root, starts := p.armed[s].Spec.Function, source.TopLevel(ctx)
+	from := slices.IndexFunc(starts, func(at scripts.Position) bool { return strings.Contains(source.Place(ctx, at).Text(), root) })
 	// In a cycle of imports, reading a name that another module has yet to set would crash V8.
 	if from < 0 || p.File == "" && strings.HasPrefix(source.Place(ctx, starts[from]).Text(), "import ") {
 		return nil, "", nil
 	}
-	stops, err := script.StopsBetween(ctx, starts[from], script.End(), false)
-	script.Target.Realm.StartInstall(script.ContextID())
+	stops, err := script.StopsBetween(ctx, starts[from], script.PastEnd(), false)
+	engine.TargetOf(script).Realm.StartInstall(script.Context)
 	p.enter(ctx, realmOf(script))
 	id, top := p.signal[s](), moduleTop(ctx, source, starts)
 	for _, stop := range stops {
-		if (engine.Spot{Script: script, At: stop.At}).InAnyFunction(ctx) {
+		if (scripts.Spot{Script: script, At: stop.At}).InAnyFunction(ctx) {
 			continue
 		}
 		place := source.Place(ctx, stop.At)
@@ -146,10 +148,10 @@ func (p *writeProbe) plan(ctx context.Context, source *engine.Source) (posts []e
 			object = place.GuardUnset(ctx, object)
 		}
 		attempt := fmt.Sprintf("%s.awaits(%d)&&%[1]s.useSignal(%[3]s)&&%[4]s", kitOf(s), id, values.Literal(signalSource), p.start(s, id, object, p.Deep))
-		posts = append(posts, engine.Post{
-			At: stop.At, Values: []string{attempt}, Halt: s.PausesOnThrows(),
-			Passed: func(_ context.Context, pass engine.Pass) {
-				if outcome := pass.Values[0]; outcome.Preview != "false" {
+		captures = append(captures, engine.Capture{
+			At: stop.At, Values: []string{attempt}, Stop: s.HaltsOnThrows(),
+			Sink: func(_ context.Context, record engine.Record) {
+				if outcome := record.Values[0]; outcome.Preview != "false" {
 					p.attempted(s, outcome.Error)
 				}
 			},
@@ -158,10 +160,10 @@ func (p *writeProbe) plan(ctx context.Context, source *engine.Source) (posts []e
 			break
 		}
 	}
-	if len(posts) > maxArmingPosts {
-		posts = slices.Delete(posts, maxArmingPosts-1, len(posts)-1)
+	if len(captures) > maxArmingCaptures {
+		captures = slices.Delete(captures, maxArmingCaptures-1, len(captures)-1)
 	}
-	return posts, "", err
+	return captures, "", err
 }
 
 // reach starts the watch in the sessions whose module has already run.
@@ -176,7 +178,7 @@ func (p *writeProbe) reach(ctx context.Context) {
 		id := p.signal[s]()
 		for _, module := range p.modules(ctx, s, armed) {
 			p.try(ctx, module.realm, id, func() (string, func(), error) {
-				if err := module.Permit(ctx, armed); err != nil {
+				if err := module.Permit(ctx, armed.Owner); err != nil {
 					return "", nil, err
 				}
 				return module.Enclose(ctx, p.object)
@@ -192,16 +194,16 @@ func (p *writeProbe) reach(ctx context.Context) {
 }
 
 // modules returns the newest copy in each target of the probe's file, or of those that have the object in scope.
-func (p *writeProbe) modules(ctx context.Context, s *engine.Session, armed *engine.Probe) (modules []Module) {
+func (p *writeProbe) modules(ctx context.Context, s *engine.Session, armed *engine.Point) (modules []Module) {
 	if p.File != "" {
-		return Modules(ctx, s, armed.Wish.File)
+		return Modules(ctx, s, armed.Spec.File)
 	}
-	for _, source := range s.LoadedSources(ctx) {
+	for _, source := range s.Project.LoadedSources(ctx) {
 		if len(modules) == maxSearchedModules {
 			break
 		}
-		if text := source.OwnText(); strings.Contains(text, armed.Wish.Function) &&
-			slices.Contains(moduleTop(ctx, source, source.TopLevel(ctx)).NamesInScope(ctx), armed.Wish.Function) {
+		if text := source.OwnText(); strings.Contains(text, armed.Spec.Function) &&
+			slices.Contains(moduleTop(ctx, source, source.TopLevel(ctx)).NamesInScope(ctx), armed.Spec.Function) {
 			modules = append(modules, moduleOf(source))
 		}
 	}
@@ -217,9 +219,7 @@ func (p *writeProbe) try(ctx context.Context, r realm, id int, object func() (co
 	}
 	if err == nil {
 		p.enter(ctx, r)
-		params := values.Quietly(r.id, p.start(s, id, code, p.Deep))
-		params["timeout"], params["includeCommandLineAPI"] = frameReadMillis, true
-		_, err = outcome(ctx, r.target.CDP.Send("Runtime.evaluate", params))
+		_, err = outcome(ctx, r.target.Backend.Evaluate(backend.Evaluation{Context: r.id, Code: p.start(s, id, code, p.Deep), Timeout: frameReadTimeout, ConsoleAPI: true}))
 	}
 	var known *protocol.Error
 	switch {
@@ -232,13 +232,13 @@ func (p *writeProbe) try(ctx context.Context, r realm, id int, object func() (co
 	}
 }
 
-func (p *writeProbe) wrote(ctx context.Context, pass engine.Pass) {
+func (p *writeProbe) wrote(ctx context.Context, record engine.Record) {
 	frames := stack{}
-	if pass.Stop != nil {
-		frames = stackOf(ctx, pass.Stop)
+	if record.Halt != nil {
+		frames = stackOf(ctx, record.Halt)
 	}
 	p.note(func() {
-		read := valuesOf(pass.Report)
+		read := valuesOf(record.Report)
 		if added := p.newRow(); added != nil {
 			added.cells = map[string]cell{"path": text(read[0].Text), "old": read[1], "new": read[2], "stack": frames}
 			p.table.weigh(added, read[0].Text, read[1].kind(), read[2].kind())

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"sync"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/values"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 const (
@@ -24,7 +24,7 @@ type counters struct {
 	target   *engine.Target
 	binding  string
 	unbind   func()
-	sources  []*engine.Source
+	sources  []*scripts.Source
 	contexts []int
 	// unplaced is the first line that got no counter, or 0.
 	unplaced int
@@ -35,29 +35,31 @@ type counters struct {
 
 type counter struct {
 	line int
-	// id is V8's. It is known before V8 answers, so that a counter can be removed at any moment.
-	id    string
+	// hash and at are its place, and set is the call that put it there.
+	hash  string
+	at    scripts.Position
+	set   backend.Reply[backend.BreakpointID]
 	count int64
 }
 
 func newCounters(t *engine.Target) *counters {
 	c := &counters{target: t}
-	c.binding, c.unbind = t.Session.NewBinding(t.CDP, c.hit)
+	c.binding, c.unbind = t.NewBinding(c.hit)
 	return c
 }
 
-func (c *counters) place(ctx context.Context, sources []*engine.Source) error {
+func (c *counters) place(ctx context.Context, sources []*scripts.Source) error {
 	c.sources = sources
-	var placed []*cdp.Reply
+	var placed []backend.Pending
 	for _, source := range sources {
 		starts, err := source.LineStarts(ctx)
 		if err != nil {
 			return err
 		}
-		hash, contextID := source.Script.Hash(), source.Script.ContextID()
+		hash, contextID := source.Script.Hash, source.Script.Context
 		if !slices.Contains(c.contexts, contextID) {
 			c.contexts = append(c.contexts, contextID)
-			placed = append(placed, c.target.CDP.Send("Runtime.addBinding", cdp.Params{"name": c.binding, "executionContextId": contextID}))
+			placed = append(placed, c.target.Backend.AddBinding(c.binding, contextID))
 		}
 		for _, start := range starts {
 			if reply := c.placeOne(start, hash); reply != nil {
@@ -65,15 +67,14 @@ func (c *counters) place(ctx context.Context, sources []*engine.Source) error {
 			}
 		}
 	}
-	return cdp.WaitAll(ctx, placed...)
+	return backend.WaitAll(ctx, placed...)
 }
 
 // placeOne sets a breakpoint by the script's hash, which V8 keeps apart from a client's at the same place.
-func (c *counters) placeOne(start engine.Location, hash string) *cdp.Reply {
+func (c *counters) placeOne(start scripts.Location, hash string) backend.Pending {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	id := fmt.Sprintf("3:%d:%d:%s", start.At.Line, start.At.Column, hash)
-	if slices.ContainsFunc(c.lines, func(other *counter) bool { return other.id == id }) {
+	if slices.ContainsFunc(c.lines, func(other *counter) bool { return other.hash == hash && other.at == start.At }) {
 		return nil
 	}
 	if len(c.lines) == maxCounters {
@@ -82,12 +83,10 @@ func (c *counters) placeOne(start engine.Location, hash string) *cdp.Reply {
 		}
 		return nil
 	}
-	c.lines = append(c.lines, &counter{line: start.Position.Line + 1, id: id})
-	return c.target.CDP.Send("Debugger.setBreakpointByUrl", cdp.Params{
-		"scriptHash": hash, "lineNumber": start.At.Line, "columnNumber": start.At.Column,
-		// The binding is missing after a reload, whose scripts V8 counts itself.
-		"condition": fmt.Sprintf(`typeof %[1]s=="function"&&%[1]s("%d")%s`, c.binding, len(c.lines)-1, cdp.OwnScript),
-	})
+	// The binding is missing after a reload, whose scripts V8 counts itself.
+	set := c.target.Backend.SetMarker(hash, start.At, fmt.Sprintf(`typeof %[1]s=="function"&&%[1]s("%d")`, c.binding, len(c.lines)))
+	c.lines = append(c.lines, &counter{line: start.Position.Line + 1, hash: hash, at: start.At, set: set})
+	return set
 }
 
 func (c *counters) hit(payload string) {
@@ -99,11 +98,11 @@ func (c *counters) hit(payload string) {
 	}
 	line := c.lines[index]
 	if line.count++; line.count == maxCount {
-		c.target.CDP.Send("Debugger.removeBreakpoint", cdp.Params{"breakpointId": line.id})
+		c.removeOne(line)
 	}
 }
 
-func (c *counters) covers(source *engine.Source) bool { return slices.Contains(c.sources, source) }
+func (c *counters) covers(source *scripts.Source) bool { return slices.Contains(c.sources, source) }
 
 // report adds the counts to lines, and returns what a reader must know of them.
 func (c *counters) report(lines lineCounts) []string {
@@ -123,11 +122,25 @@ func (c *counters) remove() {
 	c.unbind()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	session := c.target.CDP
 	for _, line := range c.lines {
-		session.Send("Debugger.removeBreakpoint", cdp.Params{"breakpointId": line.id})
+		c.removeOne(line)
 	}
 	for _, id := range c.contexts {
-		session.Send("Runtime.evaluate", values.Quietly(id, "delete globalThis."+c.binding+cdp.OwnScript))
+		c.target.Backend.Evaluate(backend.Evaluation{Context: id, Code: "delete globalThis." + c.binding + backend.OwnScript})
+	}
+}
+
+// removeOne never blocks. A counter that the runtime has yet to confirm is removed when it has.
+func (c *counters) removeOne(line *counter) {
+	remove := func() {
+		if id, err := line.set.Result(c.target.Context()); err == nil {
+			c.target.Backend.RemoveBreakpoint(id)
+		}
+	}
+	select {
+	case <-line.set.Done():
+		remove()
+	default:
+		go remove()
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/cdp"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 // coverage counts the calls of functions, and the runs of one file's lines.
@@ -51,15 +51,10 @@ type block struct {
 	Count                  int64
 }
 
-func (c *coverage) send() *cdp.Reply {
-	c.target.CDP.Send("Profiler.enable", nil)
-	return c.target.CDP.Send("Profiler.startPreciseCoverage", cdp.Params{"callCount": true, "detailed": true})
-}
-
-func (c *coverage) start() { c.send() }
+func (c *coverage) start() { c.target.Backend.StartCoverage() }
 
 func (c *coverage) join(ctx context.Context) error {
-	if err := c.send().Wait(ctx, nil); err != nil {
+	if err := c.target.Backend.StartCoverage().Wait(ctx); err != nil {
 		return err
 	}
 	// A name that fits nothing yet is looked up again at the end.
@@ -74,27 +69,26 @@ func (c *coverage) remove(ctx context.Context) {
 	if c.counters != nil {
 		c.counters.remove()
 	}
-	c.target.CDP.Send("Profiler.stopPreciseCoverage", nil)
-	_ = c.target.CDP.Call(ctx, "Profiler.disable", nil, nil)
+	_ = c.target.Backend.StopProfiler().Wait(ctx)
 }
 
 // sources returns the target's copies of the file, and the name by which answers call it.
-func (c *coverage) sources(ctx context.Context) ([]*engine.Source, string, error) {
+func (c *coverage) sources(ctx context.Context) ([]*scripts.Source, string, error) {
 	if c.file == "" {
 		return nil, "", nil
 	}
 	s := c.target.Session
-	file, err := s.FindFile(ctx, c.file)
+	file, err := s.Project.FindFile(ctx, c.file)
 	if err != nil {
 		return nil, "", err
 	}
-	sources := slices.DeleteFunc(s.SourcesOf(ctx, file), func(source *engine.Source) bool { return source.Script.Target != c.target })
-	return sources, s.Display(file), nil
+	sources := slices.DeleteFunc(s.Project.SourcesOf(ctx, file), func(source *scripts.Source) bool { return engine.TargetOf(source.Script) != c.target })
+	return sources, s.Project.Display(file), nil
 }
 
 func (c *coverage) read(ctx context.Context, raw io.Writer) (*findings, error) {
-	var whole json.RawMessage
-	if err := c.target.CDP.Call(ctx, "Profiler.takePreciseCoverage", nil, &whole); err != nil {
+	whole, err := c.target.Backend.TakeCoverage(ctx)
+	if err != nil {
 		return nil, err
 	}
 	_, _ = raw.Write(whole)
@@ -106,12 +100,12 @@ func (c *coverage) read(ctx context.Context, raw io.Writer) (*findings, error) {
 	if c.counters != nil {
 		found.notes = c.counters.report(found.lines)
 	}
-	var sources []*engine.Source
+	var sources []*scripts.Source
 	sources, found.file, found.fileErr = c.sources(ctx)
 	for _, covered := range taken.Result {
-		script := c.target.Script(covered.ScriptID)
-		wanted := c.file == "" && script.URL != "" && !strings.HasPrefix(script.URL, "node:") && !strings.Contains(script.URL, "/node_modules/")
-		inScript := slices.DeleteFunc(slices.Clone(sources), func(source *engine.Source) bool { return source.Script != script })
+		script := c.target.Scripts.Script(covered.ScriptID)
+		wanted := c.file == "" && script.URL != "" && !script.Internal() && !strings.Contains(script.URL, "/node_modules/")
+		inScript := slices.DeleteFunc(slices.Clone(sources), func(source *scripts.Source) bool { return source.Script != script })
 		if !wanted && len(inScript) == 0 {
 			continue
 		}
@@ -122,7 +116,7 @@ func (c *coverage) read(ctx context.Context, raw io.Writer) (*findings, error) {
 	return found, nil
 }
 
-func (c *coverage) readScript(ctx context.Context, script *engine.Script, covered scriptCoverage, sources []*engine.Source, found *findings) error {
+func (c *coverage) readScript(ctx context.Context, script *scripts.Script, covered scriptCoverage, sources []*scripts.Source, found *findings) error {
 	offsets, err := script.Offsets(ctx)
 	if err != nil {
 		return err

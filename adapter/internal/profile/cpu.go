@@ -5,36 +5,33 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 )
 
-// samplingMicroseconds is half of V8's default, since one request is often all that is measured.
-const samplingMicroseconds = 500
+// samplingInterval is half of V8's default, since one request is often all that is measured.
+const samplingInterval = 500 * time.Microsecond
 
 // cpu samples a target's stack.
 type cpu struct{ target *engine.Target }
 
-func (c *cpu) send() *cdp.Reply {
-	c.target.CDP.Send("Profiler.enable", nil)
-	c.target.CDP.Send("Profiler.setSamplingInterval", cdp.Params{"interval": samplingMicroseconds})
-	return c.target.CDP.Send("Profiler.start", nil)
-}
+func (c *cpu) send() backend.Pending { return c.target.Backend.StartCPUProfile(samplingInterval) }
 
 func (c *cpu) start() { c.send() }
 
-func (c *cpu) join(ctx context.Context) error { return c.send().Wait(ctx, nil) }
+func (c *cpu) join(ctx context.Context) error { return c.send().Wait(ctx) }
 
-func (c *cpu) remove(ctx context.Context) { _ = c.target.CDP.Call(ctx, "Profiler.disable", nil, nil) }
+func (c *cpu) remove(ctx context.Context) { _ = c.target.Backend.StopProfiler().Wait(ctx) }
 
 func (c *cpu) read(ctx context.Context, raw io.Writer) (*findings, error) {
-	var reply struct{ Profile json.RawMessage }
-	if err := c.target.CDP.Call(ctx, "Profiler.stop", nil, &reply); err != nil {
+	profile, err := c.target.Backend.StopCPUProfile(ctx)
+	if err != nil {
 		return nil, err
 	}
-	_, _ = raw.Write(reply.Profile)
-	root, err := parseCPUProfile(reply.Profile)
+	_, _ = raw.Write(profile)
+	root, err := parseCPUProfile(profile)
 	if err != nil {
 		return nil, err
 	}

@@ -4,14 +4,16 @@ import (
 	"context"
 	"sync"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 )
 
-// exitGuard keeps a Node target from ending before its profile has been read.
+// exitGuard keeps a target from ending before its profile has been read.
 // A process without a parent or workers needs none: it waits for its debugger when it exits.
 type exitGuard struct {
 	target *engine.Target
+	// host is nil for a target that does not exit.
+	host engine.ProcessHost
 
 	mu    sync.Mutex
 	undos []engine.Undo
@@ -26,13 +28,9 @@ func (g *exitGuard) holdWorker(process *exitGuard, release func()) {
 	if !process.holdExit(release) {
 		return
 	}
-	wait := func(enabled bool) *cdp.Reply {
-		return g.target.CDP.Send("NodeRuntime.notifyWhenWaitingForDisconnect", cdp.Params{"enabled": enabled})
-	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	wait(true)
-	g.undos = append(g.undos, func() *cdp.Reply { return wait(false) })
+	g.undos = append(g.undos, g.host.Linger())
 }
 
 // holdExit reports false for a process that is already past its hold.
@@ -43,7 +41,7 @@ func (g *exitGuard) holdExit(atExit func()) bool {
 		return !g.exiting
 	}
 	g.held = true
-	g.undos = append(g.undos, g.target.WatchExit(engine.ExitWatch{Hold: readPatience, Exiting: func(engine.Exit) {
+	g.undos = append(g.undos, g.host.WatchExit(engine.ExitWatch{Hold: readPatience, Exiting: func(engine.Exit) {
 		g.mu.Lock()
 		g.exiting = true
 		g.mu.Unlock()
@@ -60,11 +58,11 @@ func (g *exitGuard) holdExit(atExit func()) bool {
 func (g *exitGuard) holdTermination(read func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.undos = append(g.undos, g.target.WatchExit(engine.ExitWatch{Hold: readPatience, Signal: "SIGTERM", Exiting: func(exit engine.Exit) {
+	g.undos = append(g.undos, g.host.WatchExit(engine.ExitWatch{Hold: readPatience, Signal: "SIGTERM", Exiting: func(exit engine.Exit) {
 		go func() {
 			for _, t := range g.target.Session.Targets() {
-				if t.IsProcess(exit.ParentPID) {
-					defer t.HoldStill(readPatience)()
+				if parent, ok := t.Host.(engine.ProcessHost); ok && parent.IsProcess(exit.ParentPID) {
+					defer parent.HoldStill(readPatience)()
 				}
 			}
 			read()
@@ -78,7 +76,7 @@ func (g *exitGuard) holdInterrupt(read func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var undo engine.Undo
-	undo = g.target.WatchExit(engine.ExitWatch{Hold: readPatience, Signal: "SIGINT", Exiting: func(exit engine.Exit) {
+	undo = g.host.WatchExit(engine.ExitWatch{Hold: readPatience, Signal: "SIGINT", Exiting: func(exit engine.Exit) {
 		go func() {
 			if exit.BySignal {
 				read()
@@ -97,10 +95,10 @@ func (g *exitGuard) remove(ctx context.Context) {
 	undos := g.undos
 	g.undos, g.exiting = nil, true
 	g.mu.Unlock()
-	var replies []*cdp.Reply
+	var replies []backend.Pending
 	for _, undo := range undos {
 		replies = append(replies, undo())
 	}
 	// A target that has gone has nothing left to remove.
-	_ = cdp.WaitAll(ctx, replies...)
+	_ = backend.WaitAll(ctx, replies...)
 }

@@ -12,10 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/profile/heap"
-	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
 
@@ -27,9 +27,6 @@ const (
 	maxLiveHeapBytes = 128 << 20
 	// snapshotOverhead is how many times the size of a heap of small objects V8 needs for its snapshot.
 	snapshotOverhead = 13
-	// takeSnapshot takes one at once. HeapProfiler.takeHeapSnapshot waits for an
-	// idle event loop, which a program that is held or exiting never has.
-	takeSnapshot = "HeapProfiler.stopTrackingHeapObjects"
 )
 
 // memory finds who allocated from samples, and who holds from a snapshot. V8
@@ -52,38 +49,25 @@ type memory struct {
 
 func newMemory(t *engine.Target, oneSnapshot *sync.Mutex, options Options) *memory {
 	m := &memory{target: t, oneSnapshot: oneSnapshot, saveSamples: options.Samples, saveSnapshot: options.NewDraft != nil && !options.Samples}
-	m.stopListening = t.CDP.Listen(m.apply)
+	m.stopListening = t.Backend.ListenToHeap(backend.HeapListener{
+		WantsChunks: func() bool { return m.chunks.Load() != nil },
+		// Waiting on the reader for the parser is what keeps a snapshot from piling up in our memory.
+		Chunk: func(text string) { _, _ = io.WriteString(m.chunks.Load(), text) },
+		Numbered: func(lastID uint64) {
+			if lastID == 0 || m.chunks.Load() == nil {
+				m.lastOldID.Store(lastID)
+			}
+		},
+	})
 	return m
 }
 
-// apply runs on the reader. Waiting there for the parser is what keeps a snapshot from piling up in our memory.
-func (m *memory) apply(event cdp.Event) {
-	var params struct {
-		Chunk            string
-		LastSeenObjectID uint64
-	}
-	switch chunks := m.chunks.Load(); {
-	case event.Method == "HeapProfiler.addHeapSnapshotChunk" && chunks != nil:
-		if json.Unmarshal(event.Params, &params) == nil {
-			_, _ = io.WriteString(chunks, params.Chunk)
-		}
-	case event.Method == "HeapProfiler.lastSeenObjectId" && chunks == nil:
-		if json.Unmarshal(event.Params, &params) == nil {
-			m.lastOldID.Store(params.LastSeenObjectID)
-		}
-	case event.Method == "Runtime.executionContextsCleared":
-		// The new page may be in another process, which numbers its objects anew.
-		m.lastOldID.Store(0)
-	}
-}
-
-func (m *memory) sample() *cdp.Reply {
-	return m.target.CDP.Send("HeapProfiler.startSampling", cdp.Params{"samplingInterval": samplingBytes})
+func (m *memory) sample() backend.Pending {
+	return m.target.Backend.StartAllocationSamples(samplingBytes)
 }
 
 // start takes no first snapshot: all of a new target is new.
 func (m *memory) start() {
-	m.target.CDP.Send("HeapProfiler.enable", nil)
 	m.sample()
 }
 
@@ -95,56 +79,46 @@ func (m *memory) join(ctx context.Context) error {
 	if err := m.checkSize(ctx, limit); err != nil {
 		return err
 	}
-	m.target.CDP.Send("HeapProfiler.enable", nil)
 	if m.tooLarge.Load() == 0 {
-		// Without tracking, an object that the snapshot's own collection moves would get a second, new id.
-		m.target.CDP.Send("HeapProfiler.startTrackingHeapObjects", nil)
-		m.target.CDP.Send(takeSnapshot, nil)
+		m.target.Backend.NumberObjects()
 	}
-	return m.sample().Wait(ctx, nil)
+	return m.sample().Wait(ctx)
 }
 
 // idsLost reports whether V8 has forgotten the first snapshot's ids, as it does
 // whenever any debugger disconnects. An object as old as the realm then has none.
 func (m *memory) idsLost(ctx context.Context) bool {
-	var old struct{ Result struct{ ObjectID string } }
-	params := values.Quietly(0, "Object.prototype"+cdp.OwnScript)
-	if m.lastOldID.Load() == 0 || m.target.CDP.Call(ctx, "Runtime.evaluate", params, &old) != nil {
+	if m.lastOldID.Load() == 0 {
 		return false
 	}
-	handle := cdp.Params{"objectId": old.Result.ObjectID}
-	defer m.target.CDP.Send("Runtime.releaseObject", handle)
-	var id struct{ HeapSnapshotObjectID string }
-	return m.target.CDP.Call(ctx, "HeapProfiler.getHeapObjectId", handle, &id) == nil && id.HeapSnapshotObjectID == "0"
+	numbered, err := m.target.Backend.HasNumber(ctx, "Object.prototype")
+	return err == nil && !numbered
 }
 
 func (m *memory) checkSize(ctx context.Context, limit int64) error {
-	var usage struct{ UsedSize float64 }
-	err := m.target.CDP.Call(ctx, "Runtime.getHeapUsage", nil, &usage)
-	if int64(usage.UsedSize) > limit {
-		m.tooLarge.Store(int64(usage.UsedSize))
+	used, err := m.target.Backend.HeapUsage(ctx)
+	if used > limit {
+		m.tooLarge.Store(used)
 	}
 	return err
 }
 
 func (m *memory) remove(ctx context.Context) {
 	m.stopListening()
-	m.target.CDP.Send("HeapProfiler.stopSampling", nil)
-	_ = m.target.CDP.Call(ctx, "HeapProfiler.disable", nil, nil)
+	_ = m.target.Backend.StopHeapProfiler().Wait(ctx)
 }
 
 func (m *memory) read(ctx context.Context, raw io.Writer) (*findings, error) {
-	var reply struct{ Profile json.RawMessage }
-	// V8 collects garbage first, and forgets the samples that died.
-	if err := m.target.CDP.Call(ctx, "HeapProfiler.stopSampling", nil, &reply); err != nil {
+	profile, err := m.target.Backend.StopAllocationSamples(ctx)
+	if err != nil {
 		return nil, err
 	}
 	var samples struct{ Head call }
-	if err := json.Unmarshal(reply.Profile, &samples); err != nil {
+	if err := json.Unmarshal(profile, &samples); err != nil {
 		return nil, err
 	}
 	if m.saveSamples {
-		_, _ = raw.Write(reply.Profile)
+		_, _ = raw.Write(profile)
 		raw = io.Discard
 	}
 	found := &findings{costs: charge(ctx, m.target, &samples.Head)}
@@ -206,8 +180,8 @@ func (m *memory) findHolders(ctx context.Context, raw io.Writer, found *findings
 	return nil
 }
 
-func (m *memory) spot(at heap.Place) engine.Spot {
-	return engine.Spot{Script: m.target.Script(strconv.Itoa(at.Script)), At: engine.Position{Line: at.Line, Column: at.Column}}
+func (m *memory) spot(at heap.Place) scripts.Spot {
+	return scripts.Spot{Script: m.target.Scripts.Script(strconv.Itoa(at.Script)), At: scripts.Position{Line: at.Line, Column: at.Column}}
 }
 
 // snapshot parses a snapshot as it arrives, and copies it to raw.
@@ -216,8 +190,8 @@ func (m *memory) snapshot(ctx context.Context, raw io.Writer) (*heap.Graph, erro
 	defer from.Close()
 	lastOldID := m.lastOldID.Load()
 	m.chunks.Store(to)
-	taken := m.target.CDP.Send(takeSnapshot, nil)
-	go func() { to.CloseWithError(taken.Wait(ctx, nil)) }()
+	taken := m.target.Backend.TakeSnapshot()
+	go func() { to.CloseWithError(taken.Wait(ctx)) }()
 	stream := io.TeeReader(from, io.MultiWriter(raw, new(sweeper)))
 	graph, err := heap.Parse(stream, lastOldID)
 	if err == nil {

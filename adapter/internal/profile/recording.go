@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/protocol"
 )
@@ -128,6 +128,7 @@ func Start(ctx context.Context, sessions []*engine.Session, options Options) (*R
 // add needs r.mu.
 func (r *Recording) add(t *engine.Target) *track {
 	k := &track{target: t, guard: &exitGuard{target: t}}
+	k.guard.host, _ = t.Host.(engine.ProcessHost)
 	switch r.options.Kind {
 	case protocol.ProfileCPU:
 		k.instrument = &cpu{t}
@@ -136,14 +137,14 @@ func (r *Recording) add(t *engine.Target) *track {
 	case protocol.ProfileCoverage:
 		k.instrument = &coverage{target: t, file: r.options.File}
 	}
-	if t.Session.Kind == protocol.KindNode && t.Parent != nil {
+	if k.guard.host != nil && t.Parent != nil {
 		for _, process := range r.tracks {
 			if process.target == t.Parent {
 				k.guard.holdWorker(process.guard, func() { r.readWorkers(t.Parent) })
 			}
 		}
 	}
-	if r.options.InTerminal && t.Type == engine.TypeProcess {
+	if r.options.InTerminal && t.Process {
 		k.guard.holdInterrupt(func() { r.Leaving(t) })
 	}
 	r.tracks = append(r.tracks, k)
@@ -158,7 +159,7 @@ func (r *Recording) Starting(t *engine.Target) {
 		return
 	}
 	k := r.add(t)
-	if t.Type == engine.TypeProcess && t.ID() != "" {
+	if t.Process && t.ID() != "" {
 		k.guard.holdTermination(func() { r.Leaving(t) })
 	}
 	k.instrument.start()
@@ -243,7 +244,7 @@ func inParallel(tracks []*track, work func(*track)) {
 // lossOf words why a target could not be read.
 func lossOf(err error) string {
 	switch {
-	case errors.Is(err, cdp.ErrClosed):
+	case errors.Is(err, backend.ErrClosed):
 		return "it was killed or closed before it could be read"
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Sprintf("it did not answer within %v", readPatience)

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 )
 
 // callFrame is a function as V8's profiles name it. The position is that of its parameters.
@@ -43,7 +44,7 @@ func (f function) String() string {
 // maxNameChars bounds a function's name, which for a regular expression is its whole text.
 const maxNameChars = 60
 
-func functionAt(ctx context.Context, spot engine.Spot, generatedName string) function {
+func functionAt(ctx context.Context, spot scripts.Spot, generatedName string) function {
 	name, location := spot.Function(ctx, generatedName)
 	place := location.Protocol()
 	return function{name: fmt.Sprintf("%.*s", maxNameChars, name), file: place.File, line: place.Line, own: location.Own()}
@@ -129,7 +130,7 @@ func (l *ledger) walk(ctx context.Context, node *call, above stack) float64 {
 		f = l.resolve(ctx, frame)
 	}
 	switch {
-	case frame.URL == cdp.OwnScriptURL:
+	case frame.URL == backend.OwnScriptURL:
 		above = stack{ours: true}
 	case f.own && f != above.owner:
 		above = stack{owner: f, caller: above.owner}
@@ -164,7 +165,7 @@ func (l *ledger) chargeSelf(ctx context.Context, node *call, on stack, own bool)
 		c.callees[fmt.Sprintf("%.*s", maxNameChars, on.callee)] += node.Self
 		return node.Self
 	}
-	script := l.target.ProfiledScript(node.CallFrame.ScriptID, node.CallFrame.URL)
+	script := l.target.Scripts.ScriptOrSuccessor(node.CallFrame.ScriptID, node.CallFrame.URL)
 	for line, share := range node.lines {
 		if location, ok := script.LocateLine(ctx, line); ok {
 			if place := location.Protocol(); place.File == on.owner.file {
@@ -185,11 +186,11 @@ func (l *ledger) resolve(ctx context.Context, frame callFrame) function {
 	if ok {
 		return f
 	}
-	script := l.target.ProfiledScript(frame.ScriptID, frame.URL)
-	if frame.URL == "" || frame.URL == cdp.OwnScriptURL || frame.LineNumber < 0 {
+	script := l.target.Scripts.ScriptOrSuccessor(frame.ScriptID, frame.URL)
+	if frame.URL == "" || frame.URL == backend.OwnScriptURL || frame.LineNumber < 0 {
 		f.name = fmt.Sprintf("%.*s", maxNameChars, cmp.Or(frame.FunctionName, "(anonymous)"))
 	} else {
-		f = functionAt(ctx, engine.Spot{Script: script, At: engine.Position{Line: frame.LineNumber, Column: frame.ColumnNumber}}, frame.FunctionName)
+		f = functionAt(ctx, scripts.Spot{Script: script, At: scripts.Position{Line: frame.LineNumber, Column: frame.ColumnNumber}}, frame.FunctionName)
 	}
 	l.known[frame] = f
 	return f

@@ -10,8 +10,10 @@ import (
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/browser"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/host/chrome"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/journal"
-	"stepgate/adapter/internal/launch"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 )
@@ -26,7 +28,7 @@ func (r *Registry) FindBrowser(ctx context.Context, host string, port int) (laun
 // LaunchBrowser launches a browser in a session that is not listed yet.
 func (s *Session) LaunchBrowser(ctx context.Context, options engine.Options, spec launch.ChromeSpec) error {
 	s.Output = ConsoleOnly
-	browser, err := engine.LaunchBrowser(ctx, s.followPages(options), spec)
+	browser, err := chrome.Launch(ctx, s.followPages(options), spec)
 	if err == nil {
 		s.Browser, s.Session = browser, browser.Session
 	}
@@ -34,13 +36,13 @@ func (s *Session) LaunchBrowser(ctx context.Context, options engine.Options, spe
 }
 
 // AttachBrowser attaches a session that is not listed yet to the first target that fits.
-func (s *Session) AttachBrowser(ctx context.Context, host string, port int, options engine.Options, fits func(engine.PageInfo) bool) error {
+func (s *Session) AttachBrowser(ctx context.Context, host string, port int, options engine.Options, fits func(chrome.PageInfo) bool) error {
 	endpoint, err := s.Registry.FindBrowser(ctx, host, port)
 	if err != nil {
 		return err
 	}
 	options.Files.NoDisk, s.Output = endpoint.Remote, ConsoleOnly
-	browser, err := engine.AttachBrowser(ctx, s.followPages(options), endpoint, func(pages []engine.PageInfo) (engine.PageInfo, error) {
+	browser, err := chrome.Attach(ctx, s.followPages(options), endpoint, func(pages []chrome.PageInfo) (chrome.PageInfo, error) {
 		if at := slices.IndexFunc(pages, fits); at >= 0 {
 			return pages[at], nil
 		}
@@ -48,7 +50,7 @@ func (s *Session) AttachBrowser(ctx context.Context, host string, port int, opti
 		for _, page := range pages[:min(len(pages), 10)] {
 			open = append(open, page.Type+" "+policy.RedactURL(page.URL))
 		}
-		return engine.PageInfo{}, protocol.Errorf(protocol.CodeNotFound, "no target of that browser fits; change the filter, or open the page. It has: %s", cmp.Or(strings.Join(open, ", "), "none"))
+		return chrome.PageInfo{}, protocol.Errorf(protocol.CodeNotFound, "no target of that browser fits; change the filter, or open the page. It has: %s", cmp.Or(strings.Join(open, ", "), "none"))
 	})
 	if err == nil {
 		s.Browser, s.Session = browser, browser.Session
@@ -69,7 +71,7 @@ func (s *Session) LoadFirstPage(ctx context.Context, url string, permit func(url
 // NetworkRequest is a page's request and the stack that made it, which is mapped only when it is listed.
 type NetworkRequest struct {
 	protocol.NetworkEntry
-	Trace engine.Trace
+	Trace scripts.Trace
 }
 
 // followPages returns options under which the session follows the pages and requests of every target.
@@ -86,7 +88,7 @@ func (s *Session) followPages(options engine.Options) engine.Options {
 	return options
 }
 
-func (s *Session) recordRequest(entry protocol.NetworkEntry, initiator engine.Trace) (update func(func(*protocol.NetworkEntry))) {
+func (s *Session) recordRequest(entry protocol.NetworkEntry, initiator scripts.Trace) (update func(func(*protocol.NetworkEntry))) {
 	seq := s.Requests.Add(time.Now(), NetworkRequest{entry, initiator}, len(entry.URL)).Seq
 	return func(change func(*protocol.NetworkEntry)) {
 		s.Requests.Update(seq, func(recorded *NetworkRequest) { change(&recorded.NetworkEntry) })

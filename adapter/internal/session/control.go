@@ -4,17 +4,18 @@ import (
 	"context"
 	"time"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/protocol"
 )
 
 // Move resumes from a pause, or with a kind steps from it, and tells the session's other clients.
-func (s *Session) Move(ctx context.Context, c *Client, pause *engine.Pause, kind engine.StepKind) error {
+func (s *Session) Move(ctx context.Context, c *Client, pause *engine.Pause, kind backend.StepKind) error {
 	if !pause.Current() {
 		return protocol.Errorf(protocol.CodeNotPaused, "the program has already left that pause; wait for the next one")
 	}
 	// The notice goes first, so that it has arrived by the time another client learns of the next pause.
-	if kind == "" {
+	if kind == 0 {
 		s.AnnounceMove(c, "resumed the program")
 		return pause.Resume(ctx)
 	}

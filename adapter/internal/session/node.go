@@ -9,7 +9,8 @@ import (
 
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/protocol"
 )
 
@@ -19,7 +20,7 @@ const (
 )
 
 // LaunchNode launches a command in a session that is not listed yet, and holds it.
-func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*engine.LaunchedNode, error) {
+func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*node.Launched, error) {
 	if terminal := s.Registry.Options.Terminal; terminal != nil {
 		spec.Terminal, spec.MarkConsole = terminal, false
 	}
@@ -32,7 +33,7 @@ func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec l
 		s.Output = RawOnly
 	}
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true, HasStreams: true}
-	program, err := engine.LaunchNode(ctx, options, spec, entry)
+	program, err := node.Launch(ctx, options, spec, entry)
 	if err == nil {
 		s.Session = program.Session
 	}
@@ -100,12 +101,20 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 	options.Files.NoDisk = endpoint.Remote
 	s.Output = ConsoleOnly
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true}
-	s.Session, endpoint, err = engine.AttachNode(ctx, options, args.PID, endpoint)
-	s.inspectorURL = endpoint.URL
+	s.foreignProcess = args.PID != 0 || !isPageSocket(endpoint.URL)
+	s.attached, err = node.Attach(ctx, options, args.PID, endpoint)
+	if err == nil {
+		s.Session, s.inspectorURL = s.attached.Session, s.attached.Endpoint().URL
+	}
 	return err
 }
 
 func isPageSocket(address string) bool {
 	parsed, err := url.Parse(address)
 	return err != nil || strings.Contains(parsed.Path, "devtools")
+}
+
+// BreaksOnStart reports whether releasing the program leads to a pause, since it was told to stop at its start.
+func (s *Session) BreaksOnStart(ctx context.Context) bool {
+	return s.attached != nil && s.attached.BreaksOnStart(ctx)
 }

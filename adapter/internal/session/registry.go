@@ -11,8 +11,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/journal"
-	"stepgate/adapter/internal/launch"
 	"stepgate/adapter/protocol"
 )
 

@@ -13,6 +13,8 @@ import (
 	"stepgate/adapter/internal/confine"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/handles"
+	"stepgate/adapter/internal/host/chrome"
+	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -39,7 +41,7 @@ type Session struct {
 	Output  OutputMode
 	Handles handles.Table
 	// Browser, Pages and Requests are set where Traits.HasPages is.
-	Browser  *engine.Browser
+	Browser  *chrome.Browser
 	Pages    *browser.Pages
 	Requests *journal.Log[NetworkRequest]
 	// Attachment belongs to the handlers that opened the session.
@@ -49,9 +51,12 @@ type Session struct {
 	workspace string
 	root      confine.Root
 	reach     access.Reach
-	// inspectorURL is set for a Node process that was attached to.
+	// attached and inspectorURL are set for a Node process that was attached to.
+	attached     *node.Attached
 	inspectorURL string
-	terminating  atomic.Bool
+	// foreignProcess is set, before the attach, for a process that the client can neither launch nor navigate.
+	foreignProcess bool
+	terminating    atomic.Bool
 
 	// The engine may call observe with its own lock held, so nothing that holds mu may call the engine.
 	mu      sync.Mutex
@@ -105,7 +110,7 @@ func (c Caller) NewSession(label string) (*Session, error) {
 
 // EngineOptions returns the options to launch or attach with, to which the caller may add.
 func (s *Session) EngineOptions(files sourcemaps.FinderOptions) engine.Options {
-	attached := func() bool { return s.inspectorURL != "" && !isPageSocket(s.inspectorURL) }
+	attached := func() bool { return s.foreignProcess }
 	return engine.Options{
 		Logger: s.Registry.Options.Logger, Sequence: &s.Registry.Sequence, HitBuffer: s.Registry.Options.LogpointBuffer,
 		Files: files, Observe: s.observe, MayRead: s.reach.MayRead(attached), Workspace: s.root, PermitPages: permitOwner,

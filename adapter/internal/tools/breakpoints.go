@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"stepgate/adapter/internal/breakpoints"
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/session"
@@ -19,40 +20,40 @@ import (
 	"stepgate/sourcemaps"
 )
 
-func wishFor(ctx context.Context, r *dispatch.Request, spec protocol.BreakpointSpec) (breakpoints.Wish, error) {
-	wish := breakpoints.Wish{
-		At:        engine.Position{Line: spec.Line - 1, Column: spec.Column},
-		Condition: strings.TrimSpace(spec.Condition), HitCondition: strings.TrimSpace(spec.HitCondition), LogMessage: spec.LogMessage,
+func specFor(ctx context.Context, r *dispatch.Request, asked protocol.BreakpointSpec) (binding.BreakpointSpec, error) {
+	spec := binding.BreakpointSpec{
+		At:        scripts.Position{Line: asked.Line - 1, Column: asked.Column},
+		Condition: strings.TrimSpace(asked.Condition), HitCondition: strings.TrimSpace(asked.HitCondition), LogMessage: asked.LogMessage,
 	}
-	if spec.Line < 1 || spec.Column < 0 {
-		return wish, protocol.Errorf(protocol.CodeInvalidArg, "line counts from 1 and column from 0")
+	if asked.Line < 1 || asked.Column < 0 {
+		return spec, protocol.Errorf(protocol.CodeInvalidArg, "line counts from 1 and column from 0")
 	}
-	if _, err := wish.Rule(); err != nil {
-		return wish, err
+	if _, err := spec.Rule(); err != nil {
+		return spec, err
 	}
 	var err error
-	if wish.File, err = r.Session.FindFile(ctx, spec.File); err != nil {
-		return wish, err
+	if spec.File, err = r.Session.Project.FindFile(ctx, asked.File); err != nil {
+		return spec, err
 	}
 	// A file that is not loaded yet can at least be checked for its length.
-	if text, err := r.Session.ReadSource(wish.File); err == nil {
-		if lines := sourcemaps.NewText(text).LineCount(); spec.Line > lines && len(r.Session.SourcesOf(ctx, wish.File)) == 0 {
-			return wish, protocol.Errorf(protocol.CodeNoMapping, "%s:%d has no executable code: the file has %d lines", r.Session.Display(wish.File), spec.Line, lines)
+	if text, err := r.Session.Project.ReadSource(spec.File); err == nil {
+		if lines := sourcemaps.NewText(text).LineCount(); asked.Line > lines && len(r.Session.Project.SourcesOf(ctx, spec.File)) == 0 {
+			return spec, protocol.Errorf(protocol.CodeNoMapping, "%s:%d has no executable code: the file has %d lines", r.Session.Project.Display(spec.File), asked.Line, lines)
 		}
 	}
-	return wish, nil
+	return spec, nil
 }
 
 // addBreakpoints sets the breakpoints that come with a launch.
 func addBreakpoints(ctx context.Context, r *dispatch.Request, specs []protocol.BreakpointSpec) error {
-	for _, spec := range specs {
-		wish, err := wishFor(ctx, r, spec)
-		if errcode.Of(err) == protocol.CodeNoMapping && wish.File == "" && r.Session.Traits.HasPages {
+	for _, asked := range specs {
+		spec, err := specFor(ctx, r, asked)
+		if errcode.Of(err) == protocol.CodeNoMapping && spec.File == "" && r.Session.Traits.HasPages {
 			// A page's sources need not be on this machine.
-			wish.File, err = sourcemaps.Normalize(spec.File), nil
+			spec.File, err = sourcemaps.Normalize(asked.File), nil
 		}
 		if err == nil {
-			_, err = r.Session.AddBreakpoint(r.Client, wish)
+			_, err = r.Session.AddBreakpoint(r.Client, spec)
 		}
 		if err != nil {
 			return err
@@ -66,65 +67,65 @@ func addBreakpoints(ctx context.Context, r *dispatch.Request, specs []protocol.B
 
 func setBreakpoint(ctx context.Context, r *dispatch.Request, args protocol.SetBreakpointArgs) (protocol.BreakpointSet, error) {
 	s := r.Session
-	wish, err := wishFor(ctx, r, args.BreakpointSpec)
+	spec, err := specFor(ctx, r, args.BreakpointSpec)
 	if err != nil {
 		return protocol.BreakpointSet{}, err
 	}
 	others := s.Breakpoints(r.Client)
 	for _, other := range others {
-		if other.File == wish.File && other.At == wish.At && other.Function == "" {
-			return alreadySet(r, other, wish, true)
+		if other.File == spec.File && other.At == spec.At && other.Function == "" {
+			return alreadySet(r, other, spec, true)
 		}
 	}
-	b, err := s.AddBreakpoint(r.Client, wish)
+	b, err := s.AddBreakpoint(r.Client, spec)
 	if err != nil {
 		return protocol.BreakpointSet{}, err
 	}
 	s.Sync(ctx)
 	status, _ := s.Inspect(b)
-	if status.Reason == engine.ReasonNoCode {
+	if status.Reason == binding.ReasonNoCode {
 		s.RetractBreakpoint(b)
 		return protocol.BreakpointSet{}, protocol.Errorf(protocol.CodeNoMapping, "%s", status.Message)
 	}
 	for _, other := range others {
-		if other.File != wish.File {
+		if other.File != spec.File {
 			continue
 		}
 		otherStatus, _ := s.Inspect(other)
 		if shared := sharedPlaces(status, otherStatus); shared > 0 {
 			s.RetractBreakpoint(b)
-			return alreadySet(r, other, wish, shared == len(status.Places) && shared == len(otherStatus.Places))
+			return alreadySet(r, other, spec, shared == len(status.Places) && shared == len(otherStatus.Places))
 		}
 	}
-	return breakpointSet(r, b, wish, "set"), nil
+	return breakpointSet(r, b, spec, "set"), nil
 }
 
-func sharedPlaces(a, b engine.Status) (shared int) {
+func sharedPlaces(a, b binding.Status) (shared int) {
 	for _, place := range a.Places {
-		if slices.ContainsFunc(b.Places, func(other engine.Location) bool { return other.Spot == place.Spot }) {
+		if slices.ContainsFunc(b.Places, func(other scripts.Location) bool { return other.Spot == place.Spot }) {
 			shared++
 		}
 	}
 	return shared
 }
 
-func alreadySet(r *dispatch.Request, existing *engine.Breakpoint, wish breakpoints.Wish, samePlaces bool) (protocol.BreakpointSet, error) {
-	if samePlaces && existing.Condition == wish.Condition && existing.HitCondition == wish.HitCondition && existing.LogMessage == wish.LogMessage {
-		return breakpointSet(r, existing, wish, "already-set"), nil
+func alreadySet(r *dispatch.Request, existing *engine.Breakpoint, spec binding.BreakpointSpec, samePlaces bool) (protocol.BreakpointSet, error) {
+	if samePlaces && existing.Condition == spec.Condition && existing.HitCondition == spec.HitCondition && existing.LogMessage == spec.LogMessage {
+		return breakpointSet(r, existing, spec, "already-set"), nil
 	}
 	return protocol.BreakpointSet{}, protocol.Errorf(protocol.CodeBreakpointConflict,
 		"%s is already at that place (%s:%d), and differs in its condition, message or extent. Remove it first with remove_breakpoint",
-		describe.BreakpointID(existing), r.Session.Display(existing.File), existing.At.Line+1)
+		describe.BreakpointID(existing), r.Session.Project.Display(existing.File), existing.At.Line+1)
 }
 
-func breakpointSet(r *dispatch.Request, b *engine.Breakpoint, wish breakpoints.Wish, outcome string) protocol.BreakpointSet {
+func breakpointSet(r *dispatch.Request, b *engine.Breakpoint, spec binding.BreakpointSpec, outcome string) protocol.BreakpointSet {
 	status, _ := r.Session.Inspect(b)
-	set := protocol.BreakpointSet{ID: describe.BreakpointID(b), Requested: requested(r.Session, wish), Binding: binding(status), SessionsBound: []string{}, Status: outcome}
-	if status.Reason == engine.ReasonNotLoaded && r.Session.LacksCodeOnDisk(wish.File, wish.At.Line) {
-		set.Warning = fmt.Sprintf("line %d has no executable code on disk: it is blank or a comment. Pick a line with a statement", wish.At.Line+1)
+	set := protocol.BreakpointSet{ID: describe.BreakpointID(b), Requested: requested(r.Session, spec), Binding: bindingOf(status), SessionsBound: []string{}, Status: outcome}
+	if status.Reason == binding.ReasonNotLoaded && r.Session.Project.LacksCodeOnDisk(spec.File, spec.At.Line) {
+		set.Warning = fmt.Sprintf("line %d has no executable code on disk: it is blank or a comment. Pick a line with a statement", spec.At.Line+1)
 	}
 	for _, place := range status.Places {
-		id := string(place.Script.Target.ID())
+		id := string(engine.TargetOf(place.Script).ID())
 		if id == "" {
 			id = protocol.RootTarget
 		}
@@ -135,11 +136,11 @@ func breakpointSet(r *dispatch.Request, b *engine.Breakpoint, wish breakpoints.W
 	return set
 }
 
-func requested(s *session.Session, wish breakpoints.Wish) protocol.Location {
-	return protocol.Location{File: s.Display(wish.File), Line: wish.At.Line + 1, Column: wish.At.Column}
+func requested(s *session.Session, spec binding.BreakpointSpec) protocol.Location {
+	return protocol.Location{File: s.Project.Display(spec.File), Line: spec.At.Line + 1, Column: spec.At.Column}
 }
 
-func binding(status engine.Status) protocol.Binding {
+func bindingOf(status binding.Status) protocol.Binding {
 	result := protocol.Binding{
 		ResolvedLocations: []protocol.Location{}, BindingCount: len(status.Places),
 		Verified: status.Verified(), Message: status.Message, Warning: status.Warning,
@@ -168,9 +169,9 @@ func describeBreakpoints(r *dispatch.Request) []protocol.Breakpoint {
 	for _, b := range r.Session.Breakpoints(r.Client) {
 		status, tally := r.Session.Inspect(b)
 		described = append(described, protocol.Breakpoint{
-			ID: describe.BreakpointID(b), Location: requested(r.Session, b.Wish),
+			ID: describe.BreakpointID(b), Location: requested(r.Session, b.BreakpointSpec),
 			Condition: b.Condition, HitCondition: b.HitCondition, LogMessage: b.LogMessage,
-			Binding: binding(status), Hits: tally.Hits, LastError: tally.LastError,
+			Binding: bindingOf(status), Hits: tally.Hits, LastError: tally.LastError,
 		})
 	}
 	return described

@@ -10,7 +10,8 @@ import (
 
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/chrome"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -68,7 +69,7 @@ func attachChrome(ctx context.Context, r *dispatch.Request, args protocol.Attach
 	if err != nil {
 		return result, err
 	}
-	err = s.AttachBrowser(ctx, args.Host, args.Port, s.EngineOptions(sourcemaps.FinderOptions{Root: dir}), func(page engine.PageInfo) bool {
+	err = s.AttachBrowser(ctx, args.Host, args.Port, s.EngineOptions(sourcemaps.FinderOptions{Root: dir}), func(page chrome.PageInfo) bool {
 		return page.Type == cmp.Or(args.TargetFilter.Type, "page") && strings.Contains(page.URL, args.TargetFilter.URLIncludes)
 	})
 	if err != nil {
@@ -119,7 +120,7 @@ func selectTarget(ctx context.Context, r *dispatch.Request, args protocol.Select
 	if err != nil {
 		return protocol.SelectedTarget{}, err
 	}
-	at := slices.IndexFunc(pages, func(page engine.PageInfo) bool { return page.TargetID == args.ID })
+	at := slices.IndexFunc(pages, func(page chrome.PageInfo) bool { return page.TargetID == args.ID })
 	if at < 0 {
 		return protocol.SelectedTarget{}, protocol.Errorf(protocol.CodeNotFound, "the browser has no target %.100q; list_targets gives their ids", args.ID)
 	}

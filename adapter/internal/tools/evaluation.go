@@ -80,7 +80,7 @@ func evaluateInModule(ctx context.Context, r *dispatch.Request, args protocol.Ev
 	defer release()
 	t := module.Target()
 	where := handles.CurrentPlace(t)
-	if module.ContextID() != 0 && values.ContextOf(where.FrameID) != module.ContextID() {
+	if module.ContextID() != 0 && where.ContextID != module.ContextID() {
 		where = values.Where{ContextID: module.ContextID()}
 	}
 	pause := t.Pause()

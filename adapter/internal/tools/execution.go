@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
@@ -94,7 +95,7 @@ func whyNoPause(ctx context.Context, r *dispatch.Request, s *session.Session, wa
 // historyOf tells what a breakpoint has seen. doubtful says that its last report may be missing.
 func historyOf(s *session.Session, b *engine.Breakpoint, doubtful bool) string {
 	status, tally := s.Inspect(b)
-	place := fmt.Sprintf("%s at %s:%d", describe.BreakpointID(b), s.Display(b.File), b.At.Line+1)
+	place := fmt.Sprintf("%s at %s:%d", describe.BreakpointID(b), s.Project.Display(b.File), b.At.Line+1)
 	switch {
 	case b.Logs():
 		place = "Logpoint " + place
@@ -143,10 +144,10 @@ func times(count int) string {
 }
 
 func resume(ctx context.Context, r *dispatch.Request, _ protocol.ResumeArgs) (protocol.None, error) {
-	return protocol.None{}, r.Session.Move(ctx, r.Client, r.Pause, "")
+	return protocol.None{}, r.Session.Move(ctx, r.Client, r.Pause, 0)
 }
 
-func stepper(kind engine.StepKind) func(context.Context, *dispatch.Request, protocol.StepArgs) (protocol.Stepped, error) {
+func stepper(kind backend.StepKind) func(context.Context, *dispatch.Request, protocol.StepArgs) (protocol.Stepped, error) {
 	return func(ctx context.Context, r *dispatch.Request, args protocol.StepArgs) (protocol.Stepped, error) {
 		s, t := r.Session, r.Pause.Target
 		if args.PauseID != 0 && args.PauseID != r.Pause.ID {

@@ -43,7 +43,7 @@ func consoleEntries(ctx context.Context, s *session.Session, c *session.Client, 
 		hit := entry.Value
 		entries = append(entries, protocol.ConsoleEntry{
 			Stamp: entry.Stamp(), Level: "log", Source: protocol.SourceLogpoint, Text: hit.Message(), SessionID: hit.Target.ID(),
-			Location: &protocol.Location{File: s.Display(hit.Breakpoint.File), Line: hit.Line + 1},
+			Location: &protocol.Location{File: s.Project.Display(hit.Breakpoint.File), Line: hit.Line + 1},
 		})
 	}
 	return entries

@@ -8,7 +8,8 @@ import (
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -74,7 +75,7 @@ func launchNode(ctx context.Context, r *dispatch.Request, args protocol.LaunchNo
 }
 
 // awaitStart waits for the program's first script, and with entry for the pause in it.
-func awaitStart(ctx context.Context, s *session.Session, program *engine.LaunchedNode, entry bool, wait time.Duration) error {
+func awaitStart(ctx context.Context, s *session.Session, program *node.Launched, entry bool, wait time.Duration) error {
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	select {

@@ -15,7 +15,7 @@ func screenshot(ctx context.Context, r *dispatch.Request, args protocol.Screensh
 	if err != nil || args.Path == "" {
 		return picture, err
 	}
-	return protocol.Picture{Saved: args.Path, Bytes: picture.Bytes, Note: picture.Note}, r.Grant.SaveFile(r.Session, args.Path, picture.Data)
+	return protocol.Picture{Saved: args.Path, Bytes: picture.Bytes, Note: picture.Note}, r.Grant.SaveFile(r.Session.Project, args.Path, picture.Data)
 }
 
 func exportStorageState(ctx context.Context, r *dispatch.Request, args protocol.StorageFileArgs) (protocol.StorageExported, error) {
@@ -26,14 +26,14 @@ func exportStorageState(ctx context.Context, r *dispatch.Request, args protocol.
 		}
 		data, err := json.MarshalIndent(state, "", "  ")
 		if err == nil {
-			err = r.Grant.SaveFile(r.Session, args.Path, append(data, '\n'))
+			err = r.Grant.SaveFile(r.Session.Project, args.Path, append(data, '\n'))
 		}
 		return protocol.StorageExported{Saved: args.Path, Cookies: len(state.Cookies), Origins: len(state.Origins)}, err
 	})
 }
 
 func loadStorageState(ctx context.Context, r *dispatch.Request, args protocol.StorageFileArgs) (protocol.StorageLoaded, error) {
-	data, err := r.Grant.LoadFile(r.Session, args.Path)
+	data, err := r.Grant.LoadFile(r.Session.Project, args.Path)
 	if err != nil {
 		return protocol.StorageLoaded{}, err
 	}

@@ -3,10 +3,10 @@
 package tools
 
 import (
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/browser"
 	"stepgate/adapter/internal/dapconn"
 	"stepgate/adapter/internal/dispatch"
-	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/onpage"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
@@ -43,9 +43,9 @@ func Routes() []dispatch.Route {
 
 		dispatch.Tool(protocol.WaitForPause, waitForPause, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.Resume, resume, dispatch.MaskURLs, dispatch.Shorten, dispatch.LetsGo),
-		dispatch.Tool(protocol.StepOver, stepper(engine.StepOver), dispatch.MaskURLs, dispatch.Shorten),
-		dispatch.Tool(protocol.StepInto, stepper(engine.StepInto), dispatch.MaskURLs, dispatch.Shorten),
-		dispatch.Tool(protocol.StepOut, stepper(engine.StepOut), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.StepOver, stepper(backend.StepOver), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.StepInto, stepper(backend.StepInto), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.StepOut, stepper(backend.StepOut), dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.RequestPause, requestPause, dispatch.MaskURLs, dispatch.Shorten),
 
 		dispatch.Tool(protocol.GetCallStack, getCallStack, dispatch.MaskURLs, dispatch.Shorten),

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/journal"
-	"stepgate/adapter/internal/launch"
 	"stepgate/adapter/protocol"
 )
 

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/session"
-	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
 )
@@ -26,8 +27,8 @@ func listScripts(ctx context.Context, r *dispatch.Request, args protocol.ListScr
 	defer cancel()
 	s, mappedOnly := r.Session, args.MappedOnly == nil || *args.MappedOnly
 	// This reads the maps several at a time.
-	s.LoadedSources(ctx)
-	scripts := slices.DeleteFunc(s.Scripts(!mappedOnly), func(script *engine.Script) bool {
+	s.Project.LoadedSources(ctx)
+	scripts := slices.DeleteFunc(s.Project.Scripts(!mappedOnly), func(script *scripts.Script) bool {
 		return !strings.Contains(script.URL, args.URLIncludes) || mappedOnly && len(script.Sources(ctx)) == 0 && script.MapError(ctx) == nil
 	})
 	offset := min(max(args.Offset, 0), len(scripts))
@@ -35,7 +36,7 @@ func listScripts(ctx context.Context, r *dispatch.Request, args protocol.ListScr
 	for _, script := range scripts[offset:min(offset+maxListedProps, len(scripts))] {
 		sources := script.Sources(ctx)
 		one := protocol.Script{
-			ScriptID: script.ID, SessionID: script.Target.ID(), URL: describe.ShortURL(script.URL), SourceMapURL: describe.ShortURL(script.MapURL),
+			ScriptID: script.ID, SessionID: engine.TargetOf(script).ID(), URL: describe.ShortURL(script.URL), SourceMapURL: describe.ShortURL(script.MapURL),
 			HasMap: len(sources) > 0, OriginalSourceCount: len(sources),
 		}
 		if err := script.MapError(ctx); err != nil {
@@ -44,7 +45,7 @@ func listScripts(ctx context.Context, r *dispatch.Request, args protocol.ListScr
 			one.Warning = "the source map is partly invalid: " + m.Problems()[0]
 		}
 		for _, source := range sources[:min(len(sources), maxListedSources)] {
-			one.OriginalSources = append(one.OriginalSources, s.Display(source.File()))
+			one.OriginalSources = append(one.OriginalSources, s.Project.Display(source.File()))
 		}
 		described = append(described, one)
 	}
@@ -55,18 +56,18 @@ func listScripts(ctx context.Context, r *dispatch.Request, args protocol.ListScr
 
 func getSource(ctx context.Context, r *dispatch.Request, args protocol.GetSourceArgs) (protocol.Source, error) {
 	s := r.Session
-	file, err := s.FindFile(ctx, args.File)
+	file, err := s.Project.FindFile(ctx, args.File)
 	if errcode.Of(err) == protocol.CodeNoMapping {
 		err = protocol.Errorf(protocol.CodeNoSource, "%s", errcode.Message(err))
 	}
 	if err != nil {
 		return protocol.Source{}, err
 	}
-	result := protocol.Source{File: s.Display(file)}
+	result := protocol.Source{File: s.Project.Display(file)}
 	text := ""
 	// The newest copy is the one that a hot update left running.
-	for _, source := range slices.Backward(s.SourcesOf(ctx, file)) {
-		t := source.Script.Target
+	for _, source := range slices.Backward(s.Project.SourcesOf(ctx, file)) {
+		t := engine.TargetOf(source.Script)
 		if args.SessionID != "" && t.ID() != args.SessionID || result.Origin != "" && (t.ID() != "" || result.SessionID == "") {
 			continue
 		}
@@ -79,10 +80,10 @@ func getSource(ctx context.Context, r *dispatch.Request, args protocol.GetSource
 		if !r.Grant.MayReadUnloaded(file) {
 			return result, protocol.Errorf(protocol.CodeDenied, "%s is not loaded, nor a source file of the project, so reading it needs mode admin", result.File)
 		}
-		if text, err = s.ReadSource(file); err != nil {
+		if text, err = s.Project.ReadSource(file); err != nil {
 			return result, protocol.Errorf(protocol.CodeNoSource, "the text of %s is not in a source map, and cannot be read from disk: %v. Build with sourcesContent, or use get_script_source", result.File, err)
 		}
-		result.Origin = engine.OriginDisk
+		result.Origin = scripts.OriginDisk
 	}
 	result.LineCount = sourcemaps.NewText(text).LineCount()
 	result.Source, result.Note = cutText(text, args.TextRange)
@@ -136,8 +137,8 @@ func getScriptSource(ctx context.Context, r *dispatch.Request, args protocol.Get
 	if err != nil {
 		return protocol.ScriptSource{}, err
 	}
-	text, err := t.Script(args.ScriptID).Text(ctx)
-	var refusal *values.Refusal
+	text, err := t.Scripts.Script(args.ScriptID).Text(ctx)
+	var refusal *backend.Refusal
 	if errors.As(err, &refusal) {
 		err = protocol.Errorf(protocol.CodeNotFound, "that target has no script %.100q; list_scripts gives each script_id with its session_id", args.ScriptID)
 	}
@@ -148,18 +149,18 @@ func getScriptSource(ctx context.Context, r *dispatch.Request, args protocol.Get
 
 func resolveSourcePosition(ctx context.Context, r *dispatch.Request, args protocol.ResolvePositionArgs) (protocol.ResolvedPosition, error) {
 	result := protocol.ResolvedPosition{Query: protocol.Location{File: args.File, Line: args.Line, Column: args.Column}, Candidates: []protocol.GeneratedLocation{}}
-	file, err := r.Session.FindFile(ctx, args.File)
+	file, err := r.Session.Project.FindFile(ctx, args.File)
 	if errcode.Of(err) == protocol.CodeNoMapping {
 		return result, nil
 	}
 	if err != nil {
 		return result, err
 	}
-	for _, source := range r.Session.SourcesOf(ctx, file) {
+	for _, source := range r.Session.Project.SourcesOf(ctx, file) {
 		script := source.Script
-		for _, at := range source.Generated(ctx, engine.Position{Line: args.Line - 1, Column: args.Column}) {
+		for _, at := range source.Generated(ctx, scripts.Position{Line: args.Line - 1, Column: args.Column}) {
 			result.Candidates = append(result.Candidates, protocol.GeneratedLocation{
-				ScriptID: script.ID, SessionID: script.Target.ID(), ScriptURL: describe.ShortURL(script.URL), Line: at.Line + 1, Column: at.Column,
+				ScriptID: script.ID, SessionID: engine.TargetOf(script).ID(), ScriptURL: describe.ShortURL(script.URL), Line: at.Line + 1, Column: at.Column,
 			})
 		}
 	}

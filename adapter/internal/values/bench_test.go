@@ -7,7 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"stepgate/adapter/internal/cdp"
+	"go.uber.org/zap"
+
+	v8 "stepgate/adapter/internal/backend/v8"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 	"stepgate/logpoints"
 )
@@ -73,7 +76,7 @@ func BenchmarkInstall(b *testing.B) {
 	for b.Loop() {
 		d := openNode(b, "node")
 		floor = append(floor, micros(func() { d.call("Runtime.evaluate", cdp.Params{"expression": "0"}, nil) }))
-		installed = append(installed, micros(func() { d.must(values.NewRealm(d.session, global).Install(d.ctx, 1)) }))
+		installed = append(installed, micros(func() { d.must(values.NewRealm(v8.New(d.session, zap.NewNop()), global).Install(d.ctx, 1)) }))
 	}
 	b.ReportMetric(median(floor), "empty-µs")
 	b.ReportMetric(median(installed), "install-µs")

@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 )
 
 const (
@@ -40,22 +38,11 @@ type question struct {
 	Wary      bool   `json:"wary,omitempty"`
 }
 
-// outcome is CDP's reply to an evaluation.
-type outcome struct {
-	Result    runtime.RemoteObject `json:"result"`
-	Exception *exception           `json:"exceptionDetails"`
-}
-
-type exception struct {
-	Text   string                `json:"text"`
-	Object *runtime.RemoteObject `json:"exception"`
-}
-
-func (e *exception) message() string {
-	if e.Object == nil {
+func messageOf(e *backend.Exception) string {
+	if e.Value == nil {
 		return e.Text
 	}
-	return Preview(e.Object)
+	return Preview(e.Value)
 }
 
 // call is one operation's way to the helper of one context.
@@ -89,7 +76,7 @@ func (r *Realm) begin(ctx context.Context, where Where, contextID int) (call, er
 	if c.helper, err = r.helperIn(ctx, contextID); err != nil {
 		return c, err
 	}
-	if where.paused() && where.context() == c.helper.context {
+	if where.paused() && where.ContextID == c.helper.context {
 		c.frameID = where.FrameID
 	}
 	return c, nil
@@ -98,10 +85,10 @@ func (r *Realm) begin(ctx context.Context, where Where, contextID int) (call, er
 // beginWith starts an operation in the context where an object lives.
 func (r *Realm) beginWith(ctx context.Context, where Where, ref Ref) (call, error) {
 	if ref.helper == nil {
-		if ContextOf(ref.objectID) == 0 {
+		if r.runtime.ContextOf(ref.objectID) == 0 {
 			return call{}, ErrStale
 		}
-		return r.begin(ctx, where, ContextOf(ref.objectID))
+		return r.begin(ctx, where, r.runtime.ContextOf(ref.objectID))
 	}
 	r.mu.Lock()
 	live := r.helpers[ref.helper.context] == ref.helper && (ref.pause == 0 || ref.pause == r.pause)
@@ -123,7 +110,7 @@ func (c call) noteHolding() {
 	}
 }
 
-// handle returns the helper's handle for an object. One of CDP's is handed
+// handle returns the helper's handle for an object. One of the runtime's is handed
 // over first: if that fails, the next question finds the handle stale.
 func (c call) handle(ctx context.Context, ref Ref) int64 {
 	if ref.helper != nil {
@@ -135,60 +122,43 @@ func (c call) handle(ctx context.Context, ref Ref) int64 {
 	held := c.callOn(ref.objectID, "function(h,p){'use strict';"+c.global+".hold(h,p,this)}", handle, c.during != 0)
 	if c.during == 0 {
 		// Just after an evaluation that V8 halted in, Node lets each call interrupt the one before it.
-		_ = held.Wait(ctx, nil)
+		_ = held.Wait(ctx)
 	}
 	return handle
 }
 
-func (c call) callOn(objectID, function string, arguments ...any) *cdp.Reply {
-	wrapped := make([]cdp.Params, len(arguments))
+func (c call) callOn(objectID, function string, arguments ...any) backend.Reply[backend.Outcome] {
+	wrapped := make([]*backend.Value, len(arguments))
 	for i, argument := range arguments {
-		wrapped[i] = cdp.Params{"value": argument}
+		wrapped[i] = backend.ValueOf(argument)
 	}
-	// V8 puts a closing parenthesis straight after the declaration.
-	declaration := function + cdp.OwnScript + "\n"
-	return c.session.Send("Runtime.callFunctionOn", cdp.Params{"objectId": objectID, "functionDeclaration": declaration, "arguments": wrapped, "silent": true})
+	return c.runtime.CallOn(objectID, function, "", wrapped...)
 }
 
 // send evaluates code in the frame, or else globally. V8 stops it after a
-// timeout that is above zero, except globally during a pause.
-func (c call) send(code string, timeout time.Duration, more cdp.Params) *cdp.Reply {
-	if !strings.HasSuffix(code, cdp.UserScript) && !strings.HasSuffix(code, cdp.OwnScript) {
-		code += cdp.OwnScript
+// timeout that is above zero, except globally during a pause. how has the other settings.
+func (c call) send(code string, timeout time.Duration, how backend.Evaluation) backend.Reply[backend.Outcome] {
+	if !strings.HasSuffix(code, backend.UserScript) && !strings.HasSuffix(code, backend.OwnScript) {
+		code += backend.OwnScript
 	}
-	method, params := "Runtime.evaluate", Quietly(c.helper.context, code)
-	if c.frameID != "" {
-		method, params = "Debugger.evaluateOnCallFrame", cdp.Params{"callFrameId": c.frameID, "expression": code, "silent": true}
-	}
-	if timeout > 0 {
-		params["timeout"] = max(timeout.Milliseconds(), 1)
-	}
-	for name, value := range more {
-		params[name] = value
-	}
-	return c.session.Send(method, params)
+	how.Code, how.FrameID, how.Context, how.Timeout = code, c.frameID, c.helper.context, timeout
+	return c.runtime.Evaluate(how)
 }
 
 // wait takes the reply to an evaluation, and names the refusals that a caller can act on.
-func (r *Realm) wait(ctx context.Context, h *helper, reply *cdp.Reply) (outcome, error) {
-	var result outcome
-	err := reply.Wait(ctx, &result)
+func (r *Realm) wait(ctx context.Context, h *helper, reply backend.Reply[backend.Outcome]) (backend.Outcome, error) {
+	result, err := reply.Result(ctx)
 	return result, r.refusal(h, err)
 }
 
 func (r *Realm) refusal(h *helper, err error) error {
-	var refused *cdp.Error
-	if !errors.As(err, &refused) {
-		return err
-	}
-	says := func(text string) bool { return strings.Contains(refused.Message, text) }
 	switch {
-	case says("Execution was terminated"):
+	case errors.Is(err, backend.ErrTerminated):
 		return ErrTimeout
-	case says("Cannot find context"), says("Cannot find execution context"):
+	case errors.Is(err, backend.ErrNoContext):
 		r.forget(h)
 		return ErrStale
-	case says("Could not find object"), says("Could not find call frame"), says("only perform operation while paused"):
+	case errors.Is(err, backend.ErrNoObject):
 		return ErrStale
 	default:
 		return err
@@ -214,7 +184,7 @@ func (c call) asking(q question, argument string) string {
 // ask puts a question about an object. It may run the program's code, so it has a timeout.
 func (c call) ask(ctx context.Context, q question, ref Ref) (answer, error) {
 	q.Handle = c.handle(ctx, ref)
-	return c.answer(ctx, c.send(c.asking(q, ""), readTimeout, nil))
+	return c.answer(ctx, c.send(c.asking(q, ""), readTimeout, backend.Evaluation{}))
 }
 
 // read puts a question that runs none of the program's code, other than the traps of a proxy that cannot be told.
@@ -232,18 +202,18 @@ func (c call) read(ctx context.Context, q question, ref Ref) (answer, error) {
 	}
 }
 
-func (c call) answer(ctx context.Context, reply *cdp.Reply) (answer, error) {
+func (c call) answer(ctx context.Context, reply backend.Reply[backend.Outcome]) (answer, error) {
 	result, err := c.wait(ctx, c.helper, reply)
 	if err != nil {
 		return answer{}, err
 	}
 	if result.Exception != nil {
-		return answer{}, fmt.Errorf("reading the value failed: %s", result.Exception.message())
+		return answer{}, fmt.Errorf("reading the value failed: %s", messageOf(result.Exception))
 	}
-	return decodeAnswer(&result.Result)
+	return decodeAnswer(&result.Value)
 }
 
-func decodeAnswer(result *runtime.RemoteObject) (answer, error) {
+func decodeAnswer(result *backend.Value) (answer, error) {
 	var (
 		text string
 		a    answer

@@ -2,12 +2,9 @@ package values
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/logpoints"
 )
 
@@ -55,18 +52,15 @@ func isPrivateName(name string) bool {
 func (c call) change(ctx context.Context, asking string) (Value, *Thrown, error) {
 	group, release := c.newGroup()
 	defer release()
-	params := cdp.Params{"objectGroup": group}
-	if c.during == 0 && namesPrivate(asking) {
-		params["replMode"] = true
-	}
-	result, err := c.wait(ctx, c.helper, c.send(c.guarded(asking), readTimeout, params))
+	how := backend.Evaluation{Group: group, REPL: c.during == 0 && namesPrivate(asking)}
+	result, err := c.wait(ctx, c.helper, c.send(c.guarded(asking), readTimeout, how))
 	var a answer
 	switch {
 	case err != nil:
 	case result.Exception != nil:
-		a, err = c.askAbout(ctx, question{Op: "thrown"}, result.Exception.thrown(), group)
+		a, err = c.askAbout(ctx, question{Op: "thrown"}, thrownBy(result.Exception), group)
 	default:
-		a, err = decodeAnswer(&result.Result)
+		a, err = decodeAnswer(&result.Value)
 	}
 	if err != nil {
 		return Value{}, nil, err
@@ -91,51 +85,29 @@ func (r *Realm) SetVariable(ctx context.Context, where Where, scopeNumber int, n
 	if err != nil {
 		return Value{}, syntaxError(err), nil
 	}
-	c, err := r.begin(ctx, where, where.context())
+	c, err := r.begin(ctx, where, where.ContextID)
 	if err != nil {
 		return Value{}, nil, err
 	}
 	group, release := r.newGroup()
 	defer release()
-	result, err := r.wait(ctx, c.helper, c.send(expression, DefaultTimeout, cdp.Params{"objectGroup": group}))
+	result, err := r.wait(ctx, c.helper, c.send(expression, DefaultTimeout, backend.Evaluation{Group: group}))
 	if err != nil {
 		return Value{}, nil, err
 	}
 	if result.Exception != nil {
-		thrown, err := r.DescribeThrown(ctx, where, result.Exception.thrown())
+		thrown, err := r.DescribeThrown(ctx, where, thrownBy(result.Exception))
 		if err != nil {
 			return Value{}, nil, err
 		}
 		return Value{}, &thrown, nil
 	}
-	argument := argumentOf(&result.Result)
-	params := cdp.Params{"callFrameId": where.FrameID, "scopeNumber": scopeNumber, "variableName": name, "newValue": argument}
-	if err := r.session.Call(ctx, "Debugger.setVariableValue", params, nil); err != nil {
+	if err := r.runtime.SetVariable(where.FrameID, scopeNumber, name, &result.Value).Wait(ctx); err != nil {
 		return Value{}, nil, r.refusal(c.helper, err)
 	}
 	for _, scope := range listed {
-		r.session.Send("Runtime.callFunctionOn", cdp.Params{
-			"objectId":            scope.objectID,
-			"functionDeclaration": "function(n,v){this[n]=v}" + cdp.OwnScript + "\n",
-			"arguments":           []cdp.Params{{"value": name}, argument},
-			"silent":              true,
-		})
+		r.runtime.CallOn(scope.objectID, "function(n,v){this[n]=v}", "", backend.ValueOf(name), &result.Value)
 	}
-	value, err := r.Describe(ctx, where, &result.Result)
+	value, err := r.Describe(ctx, where, &result.Value)
 	return value, nil, err
-}
-
-func argumentOf(object *runtime.RemoteObject) cdp.Params {
-	switch {
-	case object.ObjectID != "":
-		return cdp.Params{"objectId": object.ObjectID}
-	case object.UnserializableValue != "":
-		return cdp.Params{"unserializableValue": object.UnserializableValue}
-	case object.Subtype == "null":
-		return cdp.Params{"value": nil}
-	case len(object.Value) > 0:
-		return cdp.Params{"value": json.RawMessage(object.Value)}
-	default:
-		return cdp.Params{}
-	}
 }

@@ -3,13 +3,13 @@ package values
 import (
 	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
+	"stepgate/adapter/internal/backend"
 )
 
 // ConsoleText writes the arguments of a console call, joined by spaces: strings
 // bare, errors with their stack, the rest as previews. A leading string may hold
 // format specifiers. The caller bounds the result.
-func ConsoleText(args []*runtime.RemoteObject) string {
+func ConsoleText(args []*backend.Value) string {
 	var parts []string
 	if len(args) > 1 && args[0] != nil && args[0].Type == "string" {
 		var text string
@@ -22,7 +22,7 @@ func ConsoleText(args []*runtime.RemoteObject) string {
 	return strings.Join(parts, " ")
 }
 
-func consoleArgument(argument *runtime.RemoteObject) string {
+func consoleArgument(argument *backend.Value) string {
 	switch {
 	case argument != nil && argument.Type == "string":
 		return stringOf(argument)
@@ -35,7 +35,7 @@ func consoleArgument(argument *runtime.RemoteObject) string {
 
 // format fills in specifiers, and returns the arguments that are left. V8 has
 // already turned those for %d, %i and %f into numbers.
-func format(pattern string, args []*runtime.RemoteObject) (string, []*runtime.RemoteObject) {
+func format(pattern string, args []*backend.Value) (string, []*backend.Value) {
 	var text strings.Builder
 	for {
 		before, after, found := strings.Cut(pattern, "%")

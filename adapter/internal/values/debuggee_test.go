@@ -13,10 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
+	"go.uber.org/zap"
 
-	"stepgate/adapter/internal/cdp"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/backend"
+	v8 "stepgate/adapter/internal/backend/v8"
+	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/values"
 	"stepgate/logpoints"
 )
@@ -137,7 +139,7 @@ func openPage(t testing.TB) *debuggee {
 func attach(t testing.TB, session *cdp.Session, isNode bool) *debuggee {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	t.Cleanup(cancel)
-	d := &debuggee{TB: t, ctx: ctx, session: session, realm: values.NewRealm(session, global), isNode: isNode, events: map[string]chan json.RawMessage{}}
+	d := &debuggee{TB: t, ctx: ctx, session: session, realm: values.NewRealm(v8.New(session, zap.NewNop()), global), isNode: isNode, events: map[string]chan json.RawMessage{}}
 	for _, method := range []string{"Debugger.paused", "Debugger.resumed", "Runtime.bindingCalled", "Runtime.consoleAPICalled", "Runtime.executionContextCreated"} {
 		d.events[method] = make(chan json.RawMessage, 1000)
 	}
@@ -179,10 +181,10 @@ func (d *debuggee) next(method string, params any) {
 }
 
 // raw evaluates without the realm, as the program itself would.
-func (d *debuggee) raw(expression string) *runtime.RemoteObject {
+func (d *debuggee) raw(expression string) *backend.Value {
 	d.Helper()
 	var reply struct {
-		Result           runtime.RemoteObject
+		Result           backend.Value
 		ExceptionDetails json.RawMessage
 	}
 	d.call("Runtime.evaluate", cdp.Params{"expression": expression, "allowUnsafeEvalBlockedByCSP": false}, &reply)
@@ -195,7 +197,7 @@ func (d *debuggee) raw(expression string) *runtime.RemoteObject {
 type pause struct {
 	values.Where
 	scope values.Ref
-	data  *runtime.RemoteObject
+	data  *backend.Value
 }
 
 // pauseIn runs code up to its first pause.
@@ -212,11 +214,11 @@ func (d *debuggee) paused() pause {
 			CallFrameID string
 			ScopeChain  []struct{ Object struct{ ObjectID string } }
 		}
-		Data *runtime.RemoteObject
+		Data *backend.Value
 	}
 	d.next("Debugger.paused", &event)
 	top := event.CallFrames[0]
-	return pause{values.Where{FrameID: top.CallFrameID}, values.RefOf(top.ScopeChain[0].Object.ObjectID), event.Data}
+	return pause{values.Where{FrameID: top.CallFrameID, ContextID: v8.New(d.session, nil).ContextOf(top.CallFrameID)}, values.RefOf(top.ScopeChain[0].Object.ObjectID), event.Data}
 }
 
 func (d *debuggee) resume() {

@@ -10,9 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/names"
 	"stepgate/logpoints"
 )
@@ -68,7 +66,7 @@ func (r *Realm) Evaluate(ctx context.Context, e Evaluation) (Value, *Thrown, err
 func (r *Realm) evaluate(parent context.Context, e Evaluation) (Value, *Thrown, error) {
 	ctx, cancel := context.WithTimeout(parent, e.Timeout+stopGrace)
 	defer cancel()
-	c, err := r.begin(ctx, e.Where, e.context())
+	c, err := r.begin(ctx, e.Where, e.ContextID)
 	var a answer
 	if err == nil {
 		a, err = c.runBounded(ctx, e)
@@ -161,39 +159,39 @@ func (c call) runScript(ctx context.Context, e Evaluation) (answer, error) {
 	case split:
 		code = statements + c.guarded(c.asking(q, expression))
 	}
-	params := cdp.Params{"objectGroup": group, "throwOnSideEffect": e.NoSideEffects, "includeCommandLineAPI": e.REPL}
+	how := backend.Evaluation{Group: group, NoSideEffects: e.NoSideEffects, ConsoleAPI: e.REPL}
 	if !e.paused() {
-		params["disableBreaks"] = e.NoSideEffects
+		how.MayHalt = !e.NoSideEffects
 		// The reply in REPL mode waits for a turn of the event loop, which a busy program never gives.
-		params["replMode"] = e.REPL && declares || mentions(e.Expression, "await") && names.AwaitsAtTopLevel(e.Expression) || namesPrivate(e.Expression)
+		how.REPL = e.REPL && declares || mentions(e.Expression, "await") && names.AwaitsAtTopLevel(e.Expression) || namesPrivate(e.Expression)
 	}
 	timeout := e.Timeout
 	if e.MayPause && !e.paused() && !e.NoSideEffects {
 		timeout = 0
 	}
-	result, err := c.wait(ctx, c.helper, runner.send(code+e.name(), timeout, params))
+	result, err := c.wait(ctx, c.helper, runner.send(code+e.name(), timeout, how))
 	switch {
 	case err != nil:
 		return answer{}, err
 	case result.Exception != nil:
-		return c.askAbout(ctx, question{Op: "thrown"}, result.Exception.thrown(), group)
+		return c.askAbout(ctx, question{Op: "thrown"}, thrownBy(result.Exception), group)
 	case !split || q.Boxed:
-		return c.askAbout(ctx, q, &result.Result, group)
+		return c.askAbout(ctx, q, &result.Value, group)
 	}
-	if result.Result.ObjectID != "" {
+	if result.Value.ObjectID != "" {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
 	}
-	return c.settled(ctx, &result.Result)
+	return c.settled(ctx, &result.Value)
 }
 
 // name returns the comment that names the script.
 func (e Evaluation) name() string {
 	if e.Hidden {
-		return cdp.OwnScript
+		return backend.OwnScript
 	}
-	return cdp.UserScript
+	return backend.UserScript
 }
 
 // mentions says whether source may hold one of the keywords. It errs toward yes.
@@ -211,58 +209,57 @@ func (c call) guarded(code string) string {
 }
 
 // settled decodes the helper's answer, after waiting for it if it is a promise.
-func (c call) settled(ctx context.Context, result *runtime.RemoteObject) (answer, error) {
+func (c call) settled(ctx context.Context, result *backend.Value) (answer, error) {
 	if result.ObjectID == "" {
 		return decodeAnswer(result)
 	}
-	a, err := c.answer(ctx, c.session.Send("Runtime.awaitPromise", cdp.Params{"promiseObjectId": result.ObjectID}))
-	var refused *cdp.Error
-	if errors.As(err, &refused) && strings.Contains(refused.Message, "collected") {
+	a, err := c.answer(ctx, c.runtime.Await(result.ObjectID))
+	if errors.Is(err, backend.ErrCollected) {
 		return a, fmt.Errorf("%w: nothing is left that could settle the promise", ErrTimeout)
 	}
 	return a, err
 }
 
-// askAbout puts a question about a value that CDP gave.
-func (c call) askAbout(ctx context.Context, q question, object *runtime.RemoteObject, group string) (answer, error) {
+// askAbout puts a question about a value that the runtime gave.
+func (c call) askAbout(ctx context.Context, q question, object *backend.Value, group string) (answer, error) {
 	if object.ObjectID == "" {
 		return primitiveAnswer(object, q), nil
 	}
-	ref := RefOf(string(object.ObjectID))
+	ref := RefOf(object.ObjectID)
 	if q.Op != "settle" {
 		return c.read(ctx, q, ref)
 	}
 	q.Handle = c.handle(ctx, ref)
-	result, err := c.wait(ctx, c.helper, c.send(c.asking(q, ""), readTimeout, cdp.Params{"objectGroup": group}))
+	result, err := c.wait(ctx, c.helper, c.send(c.asking(q, ""), readTimeout, backend.Evaluation{Group: group}))
 	if err != nil {
 		return answer{}, err
 	}
-	return c.settled(ctx, &result.Result)
+	return c.settled(ctx, &result.Value)
 }
 
-func (e *exception) thrown() *runtime.RemoteObject {
-	if e.Object != nil {
-		return e.Object
+func thrownBy(e *backend.Exception) *backend.Value {
+	if e.Value != nil {
+		return e.Value
 	}
-	return &runtime.RemoteObject{Type: "string", Value: []byte(Literal(e.Text))}
+	return &backend.Value{Type: "string", Value: []byte(Literal(e.Text))}
 }
 
-// Describe reads a value that CDP gave.
-func (r *Realm) Describe(ctx context.Context, where Where, object *runtime.RemoteObject) (Value, error) {
+// Describe reads a value that the runtime gave.
+func (r *Realm) Describe(ctx context.Context, where Where, object *backend.Value) (Value, error) {
 	c, a, err := r.describe(ctx, where, question{Op: "describe"}, object)
 	if err != nil {
 		return Value{}, err
 	}
 	value := c.value(a.Value)
 	if object != nil && object.Subtype == "proxy" {
-		// In a browser only CDP can tell.
+		// In a browser only the runtime can tell.
 		value.Type = "proxy"
 	}
 	return value, nil
 }
 
-// DescribeThrown reads an exception that CDP gave.
-func (r *Realm) DescribeThrown(ctx context.Context, where Where, object *runtime.RemoteObject) (Thrown, error) {
+// DescribeThrown reads an exception that the runtime gave.
+func (r *Realm) DescribeThrown(ctx context.Context, where Where, object *backend.Value) (Thrown, error) {
 	c, a, err := r.describe(ctx, where, question{Op: "thrown"}, object)
 	if err != nil {
 		return Thrown{}, err
@@ -271,11 +268,11 @@ func (r *Realm) DescribeThrown(ctx context.Context, where Where, object *runtime
 	return *thrown, nil
 }
 
-func (r *Realm) describe(ctx context.Context, where Where, q question, object *runtime.RemoteObject) (call, answer, error) {
+func (r *Realm) describe(ctx context.Context, where Where, q question, object *backend.Value) (call, answer, error) {
 	if object == nil || object.ObjectID == "" {
 		return call{}, primitiveAnswer(object, q), nil
 	}
-	ref := RefOf(string(object.ObjectID))
+	ref := RefOf(object.ObjectID)
 	c, err := r.beginWith(ctx, where, ref)
 	if err != nil {
 		return c, answer{}, err
@@ -286,7 +283,7 @@ func (r *Realm) describe(ctx context.Context, where Where, q question, object *r
 
 // Test says whether a condition holds, with name bound to object. One that
 // throws or does not parse is false, and its error says why.
-func (r *Realm) Test(ctx context.Context, where Where, condition, name string, object *runtime.RemoteObject) (bool, error) {
+func (r *Realm) Test(ctx context.Context, where Where, condition, name string, object *backend.Value) (bool, error) {
 	expression, err := single(condition)
 	if err != nil {
 		return false, err
@@ -294,12 +291,12 @@ func (r *Realm) Test(ctx context.Context, where Where, condition, name string, o
 	var c call
 	subject := "void 0"
 	if object != nil && object.ObjectID != "" {
-		ref := RefOf(string(object.ObjectID))
+		ref := RefOf(object.ObjectID)
 		if c, err = r.beginWith(ctx, where, ref); err == nil {
 			subject = c.at(ctx, ref)
 		}
-	} else if c, err = r.begin(ctx, where, where.context()); object != nil {
-		subject = cmp.Or(string(object.Value), string(object.UnserializableValue), subject)
+	} else if c, err = r.begin(ctx, where, where.ContextID); object != nil {
+		subject = cmp.Or(string(object.Value), object.UnserializableValue, subject)
 	}
 	if err != nil {
 		return false, err
@@ -342,14 +339,14 @@ func (r *Realm) Reach(ctx context.Context, where Where, ref Ref) (code string, c
 // prototypes, for completions. An empty expression gives the global names. One
 // that throws or would have a side effect gives none.
 func (r *Realm) Names(ctx context.Context, where Where, expression string) ([]string, error) {
-	c, err := r.begin(ctx, where, where.context())
+	c, err := r.begin(ctx, where, where.ContextID)
 	if err != nil {
 		return nil, err
 	}
-	var lexical struct{ Names []string }
+	var lexical []string
 	if strings.TrimSpace(expression) == "" {
 		expression = "globalThis"
-		if err := r.session.Call(ctx, "Runtime.globalLexicalScopeNames", cdp.Params{"executionContextId": c.helper.context}, &lexical); err != nil {
+		if lexical, err = r.runtime.LexicalNames(ctx, c.helper.context); err != nil {
 			return nil, err
 		}
 	}
@@ -359,12 +356,12 @@ func (r *Realm) Names(ctx context.Context, where Where, expression string) ([]st
 	expression, _ = single(expression)
 	group, release := r.newGroup()
 	defer release()
-	result, err := r.wait(ctx, c.helper, c.send("["+expression+"]", readTimeout, cdp.Params{"objectGroup": group, "throwOnSideEffect": true}))
+	result, err := r.wait(ctx, c.helper, c.send("["+expression+"]", readTimeout, backend.Evaluation{Group: group, NoSideEffects: true}))
 	if err != nil || result.Exception != nil {
 		return nil, err
 	}
-	a, err := c.askAbout(ctx, question{Op: "names", Boxed: true}, &result.Result, group)
-	return slices.DeleteFunc(append(lexical.Names, a.Names...), r.isOurs), err
+	a, err := c.askAbout(ctx, question{Op: "names", Boxed: true}, &result.Value, group)
+	return slices.DeleteFunc(append(lexical, a.Names...), r.isOurs), err
 }
 
 func (r *Realm) isOurs(name string) bool { return name == r.global }

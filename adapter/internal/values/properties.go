@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 )
 
 // MaxPage bounds one listing. Editors page by hundreds, and each item costs the debuggee a preview.
@@ -81,18 +79,15 @@ func (c call) list(ctx context.Context, ref Ref, query Query) (answer, error) {
 		Inherited: query.Inherited, Getters: query.Getters, Scope: query.Scope,
 	}, ref)
 	if err == nil && a.Threw {
-		// A proxy that the helper could not tell. CDP can show its target.
+		// A proxy that the helper could not tell. The runtime can show its target.
 		return answer{Hidden: true}, nil
 	}
 	return a, err
 }
 
-// hiddenMember is a member as CDP lists it.
+// hiddenMember is a member that only the engine can see.
 type hiddenMember struct {
-	Name                 string
-	Value, Get, Set      *runtime.RemoteObject
-	Writable, Enumerable bool
-
+	backend.Member
 	private, internal bool
 }
 
@@ -105,14 +100,14 @@ func (c call) addHidden(ctx context.Context, listing *Listing, ref Ref, query Qu
 	group, release := c.newGroup()
 	defer release()
 	owner := c.ref(c.handle(ctx, ref))
-	found, err := c.wait(ctx, c.helper, c.send(c.at(ctx, *owner), readTimeout, cdp.Params{"objectGroup": group}))
+	found, err := c.wait(ctx, c.helper, c.send(c.at(ctx, *owner), readTimeout, backend.Evaluation{Group: group}))
 	if err != nil {
 		return err
 	}
-	if found.Result.ObjectID == "" {
+	if found.Value.ObjectID == "" {
 		return ErrStale
 	}
-	members, err := c.hiddenMembers(ctx, &found.Result, listed.LongList)
+	members, err := c.hiddenMembers(ctx, &found.Value, listed.LongList)
 	if err != nil {
 		return err
 	}
@@ -138,27 +133,25 @@ func (c call) addHidden(ctx context.Context, listing *Listing, ref Ref, query Qu
 	return nil
 }
 
-func (c call) hiddenMembers(ctx context.Context, object *runtime.RemoteObject, withNamed bool) ([]hiddenMember, error) {
-	var all struct{ Result, PrivateProperties, InternalProperties []hiddenMember }
-	params := cdp.Params{"objectId": object.ObjectID, "ownProperties": true, "nonIndexedPropertiesOnly": true}
-	if err := c.session.Call(ctx, "Runtime.getProperties", params, &all); err != nil {
+func (c call) hiddenMembers(ctx context.Context, object *backend.Value, withNamed bool) ([]hiddenMember, error) {
+	all, err := c.runtime.Members(ctx, object.ObjectID, true)
+	if err != nil {
 		return nil, c.refusal(c.helper, err)
 	}
 	var members []hiddenMember
-	for _, member := range all.Result {
+	for _, member := range all.Properties {
 		if withNamed && member.Name != "length" {
-			members = append(members, member)
+			members = append(members, hiddenMember{Member: member})
 		}
 	}
-	for _, member := range all.PrivateProperties {
-		member.private, member.Writable = true, true
-		members = append(members, member)
+	for _, member := range all.Private {
+		member.Writable = true
+		members = append(members, hiddenMember{Member: member, private: true})
 	}
-	for _, member := range all.InternalProperties {
+	for _, member := range all.Slots {
 		entriesListed := member.Name == "[[Entries]]" && (object.Subtype == "map" || object.Subtype == "set")
 		if member.Value != nil && !entriesListed && !slices.Contains(unlistedSlots, member.Name) {
-			member.internal = true
-			members = append(members, member)
+			members = append(members, hiddenMember{Member: member, internal: true})
 		}
 	}
 	return members, nil

@@ -1,9 +1,9 @@
 // Package values evaluates expressions in a debuggee and reads its values, at a
 // cost that does not grow with their size.
 //
-// CDP's own previews and property lists send strings whole and walk entire
+// The runtime's own previews and property lists send strings whole and walk entire
 // collections. So a helper in each execution context writes bounded answers and
-// keeps objects under handles; CDP is asked only for what JavaScript cannot see.
+// keeps objects under handles; the runtime is asked only for what JavaScript cannot see.
 package values
 
 import (
@@ -12,11 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/probes/script"
 	"stepgate/logpoints"
 )
@@ -31,9 +30,15 @@ var (
 //go:embed inspect.js
 var inspectorSource string
 
-// Realm reads the values of one CDP target. It is safe for concurrent use.
+// Runtime is what a Realm needs of a backend.
+type Runtime interface {
+	backend.Runtime
+	SetVariable(frameID string, scope int, name string, value *backend.Value) backend.Pending
+}
+
+// Realm reads the values of one thread. It is safe for concurrent use.
 type Realm struct {
-	session *cdp.Session
+	runtime Runtime
 	global  string
 	// installer is the script that installs the helper.
 	installer func() string
@@ -51,7 +56,7 @@ type Realm struct {
 // helper is the helper's installation in one execution context.
 type helper struct {
 	context    int
-	installing *cdp.Reply
+	installing backend.Reply[backend.Outcome]
 	installed  atomic.Bool
 	// seesProxies says that reading a value here runs none of the program's code.
 	seesProxies atomic.Bool
@@ -61,17 +66,17 @@ type helper struct {
 	clocking atomic.Bool
 }
 
-// NewRealm returns the realm of a target whose Runtime domain is enabled.
+// NewRealm returns the realm of a thread whose backend is enabled.
 // global is the name of the helper in each context: an identifier that no program uses.
-func NewRealm(session *cdp.Session, global string) *Realm {
-	r := &Realm{session: session, global: global, helpers: map[int]*helper{}, pause: 1}
+func NewRealm(runtime Runtime, global string) *Realm {
+	r := &Realm{runtime: runtime, global: global, helpers: map[int]*helper{}, pause: 1}
 	r.installer = sync.OnceValue(func() string {
-		return logpoints.Helper(global, r.Binding(), inspectorSource, script.Extension()) + cdp.OwnScript
+		return logpoints.Helper(global, r.Binding(), inspectorSource, script.Extension()) + backend.OwnScript
 	})
 	return r
 }
 
-// Binding is the name in the Runtime.bindingCalled events of our helper.
+// Binding is the name in the BindingCalled events of our helper.
 func (r *Realm) Binding() string { return r.global + "b" }
 
 // Install puts the helper into an execution context, unless it is there.
@@ -79,6 +84,14 @@ func (r *Realm) Binding() string { return r.global + "b" }
 func (r *Realm) Install(ctx context.Context, contextID int) error {
 	_, err := r.helperIn(ctx, contextID)
 	return err
+}
+
+// InstallScript returns code that installs the helper unless it is there, for a host that runs it in each new context. That needs Binding too.
+func (r *Realm) InstallScript() string { return "this." + r.global + "||" + r.installer() }
+
+// UninstallScript returns code that removes the helper, and the binding, which is still there if the helper failed to install.
+func (r *Realm) UninstallScript() string {
+	return "delete this." + r.global + ",delete this." + r.Binding() + backend.OwnScript
 }
 
 // StartInstall is Install without waiting, so a listener may call it. Calls
@@ -92,21 +105,10 @@ func (r *Realm) startInstall(contextID int) *helper {
 		return h
 	}
 	// Without a context, the binding would appear in every later one, in the program's sight.
-	r.session.Send("Runtime.addBinding", cdp.Params{"name": r.Binding(), "executionContextId": contextID})
-	params := Quietly(contextID, r.installer())
-	params["includeCommandLineAPI"] = true
-	h := &helper{context: contextID, installing: r.session.Send("Runtime.evaluate", params)}
+	r.runtime.AddBinding(r.Binding(), contextID)
+	h := &helper{context: contextID, installing: r.runtime.Evaluate(backend.Evaluation{Code: r.installer(), Context: contextID, ConsoleAPI: true})}
 	r.helpers[contextID] = h
 	return h
-}
-
-// Quietly returns the parameters of a Runtime.evaluate that can never pause.
-func Quietly(contextID int, expression string) cdp.Params {
-	params := cdp.Params{"expression": expression, "silent": true, "disableBreaks": true}
-	if contextID != 0 {
-		params["contextId"] = contextID
-	}
-	return params
 }
 
 // helperIn returns a context's helper, once it is installed.
@@ -123,7 +125,7 @@ func (r *Realm) helperIn(ctx context.Context, contextID int) (*helper, error) {
 	}
 	result, err := r.wait(ctx, h, h.installing)
 	if err == nil && result.Exception != nil {
-		err = fmt.Errorf("the program does not let the debugger's helper in: %s", result.Exception.message())
+		err = fmt.Errorf("the program does not let the debugger's helper in: %s", messageOf(result.Exception))
 	}
 	if err != nil {
 		if ctx.Err() == nil {
@@ -131,7 +133,7 @@ func (r *Realm) helperIn(ctx context.Context, contextID int) (*helper, error) {
 		}
 		return nil, err
 	}
-	h.seesProxies.Store(string(result.Result.Value) == "true")
+	h.seesProxies.Store(string(result.Value.Value) == "true")
 	h.installed.Store(true)
 	return h, nil
 }
@@ -144,17 +146,15 @@ func (r *Realm) findMainContext(ctx context.Context) (int, error) {
 		return known, nil
 	}
 	group, release := r.newGroup()
-	params := Quietly(0, "[]"+cdp.OwnScript)
-	params["objectGroup"] = group
-	reply := r.session.Send("Runtime.evaluate", params)
+	reply := r.runtime.Evaluate(backend.Evaluation{Code: "[]" + backend.OwnScript, Group: group})
 	release()
-	var probe outcome
-	if err := reply.Wait(ctx, &probe); err != nil {
+	probe, err := reply.Result(ctx)
+	if err != nil {
 		return 0, err
 	}
-	id := ContextOf(string(probe.Result.ObjectID))
+	id := r.runtime.ContextOf(probe.Value.ObjectID)
 	if id == 0 {
-		return 0, fmt.Errorf("the runtime's object id %q names no context: this runtime is not supported", probe.Result.ObjectID)
+		return 0, fmt.Errorf("the runtime's object id %q names no context: this runtime is not supported", probe.Value.ObjectID)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -162,19 +162,10 @@ func (r *Realm) findMainContext(ctx context.Context) (int, error) {
 	return id, nil
 }
 
-// ContextOf returns the execution context of an object or a call frame, or 0.
-// CDP has no call for that, but V8 writes both ids as ISOLATE.CONTEXT.NUMBER.
-func ContextOf(id string) int {
-	_, rest, _ := strings.Cut(id, ".")
-	digits, _, _ := strings.Cut(rest, ".")
-	number, _ := strconv.Atoi(digits)
-	return number
-}
-
-// newGroup names a CDP object group for one operation.
+// newGroup names an object group for one operation.
 func (r *Realm) newGroup() (name string, release func()) {
 	name = r.global + strconv.FormatInt(r.serial.Add(1), 10)
-	return name, func() { r.session.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": name}) }
+	return name, func() { r.runtime.ReleaseGroup(name) }
 }
 
 // ForgetContext notes that an execution context was destroyed.
@@ -215,15 +206,13 @@ func (r *Realm) takeHelpers() map[int]*helper {
 // context. It waits until the runtime has done so, or ctx ends.
 func (r *Realm) Uninstall(ctx context.Context) {
 	helpers := r.takeHelpers()
-	var replies []*cdp.Reply
+	var replies []backend.Pending
 	for id := range helpers {
-		// The binding is still there if the helper failed to install.
-		removal := "delete this." + r.global + ",delete this." + r.Binding() + cdp.OwnScript
-		replies = append(replies, r.session.Send("Runtime.evaluate", Quietly(id, removal)))
+		replies = append(replies, r.runtime.Evaluate(backend.Evaluation{Context: id, Code: r.UninstallScript()}))
 	}
-	replies = append(replies, r.session.Send("Runtime.removeBinding", cdp.Params{"name": r.Binding()}))
+	replies = append(replies, r.runtime.RemoveBinding(r.Binding()))
 	// A context that has gone meanwhile has nothing left to remove.
-	_ = cdp.WaitAll(ctx, replies...)
+	_ = backend.WaitAll(ctx, replies...)
 }
 
 // ReleasePause frees what was obtained during the current pause, whose Refs are
@@ -234,10 +223,10 @@ func (r *Realm) ReleasePause() {
 	r.pause++
 	for id, h := range r.helpers {
 		if h.clocking.Load() {
-			r.session.Send("Runtime.evaluate", Quietly(id, r.global+".resuming()"+cdp.OwnScript))
+			r.runtime.Evaluate(backend.Evaluation{Context: id, Code: r.global + ".resuming()" + backend.OwnScript})
 		}
 		if h.holding.Swap(false) {
-			r.session.Send("Runtime.evaluate", Quietly(id, r.global+".release()"+cdp.OwnScript))
+			r.runtime.Evaluate(backend.Evaluation{Context: id, Code: r.global + ".release()" + backend.OwnScript})
 		}
 	}
 }

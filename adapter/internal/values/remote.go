@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/chromedp/cdproto/runtime"
+	"stepgate/adapter/internal/backend"
 )
 
 // These repeat the helper's bounds, for values that arrive without its help.
@@ -15,8 +15,8 @@ const (
 	wholeChars   = 10000
 )
 
-// Preview writes a value from what CDP sent with it, and asks the debuggee nothing.
-func Preview(object *runtime.RemoteObject) string {
+// Preview writes a value from what the runtime sent with it, and asks the debuggee nothing.
+func Preview(object *backend.Value) string {
 	switch {
 	case object == nil:
 		return "undefined"
@@ -30,17 +30,17 @@ func Preview(object *runtime.RemoteObject) string {
 	case object.Subtype == "null":
 		return "null"
 	default:
-		return Truncate(cmp.Or(string(object.UnserializableValue), object.Description, string(object.Value), string(object.Type)), previewChars)
+		return Truncate(cmp.Or(object.UnserializableValue, object.Description, string(object.Value), object.Type), previewChars)
 	}
 }
 
-func stringOf(object *runtime.RemoteObject) string {
+func stringOf(object *backend.Value) string {
 	var text string
 	_ = json.Unmarshal(object.Value, &text) // What is no string has no text.
 	return text
 }
 
-func membersPreview(preview *runtime.ObjectPreview) string {
+func membersPreview(preview *backend.Preview) string {
 	isList := preview.Subtype == "array" || preview.Subtype == "typedarray"
 	var members []string
 	switch preview.Subtype {
@@ -77,14 +77,14 @@ func membersPreview(preview *runtime.ObjectPreview) string {
 	return lead + "{" + strings.Join(members, ", ") + "}"
 }
 
-func entryPreview(preview *runtime.ObjectPreview) string {
+func entryPreview(preview *backend.Preview) string {
 	if preview == nil {
 		return "undefined"
 	}
-	return propertyPreview(&runtime.PropertyPreview{Type: runtime.PropertyPreviewType(preview.Type), Value: preview.Description})
+	return propertyPreview(backend.PreviewProperty{Type: preview.Type, Value: preview.Description})
 }
 
-func propertyPreview(property *runtime.PropertyPreview) string {
+func propertyPreview(property backend.PreviewProperty) string {
 	switch property.Type {
 	case "string":
 		return Literal(property.Value)
@@ -99,12 +99,12 @@ func propertyPreview(property *runtime.PropertyPreview) string {
 	}
 }
 
-// primitiveAnswer answers for the helper, about a value that CDP has sent whole.
-func primitiveAnswer(object *runtime.RemoteObject, q question) answer {
+// primitiveAnswer answers for the helper, about a value that the runtime has sent whole.
+func primitiveAnswer(object *backend.Value, q question) answer {
 	if object == nil {
-		object = &runtime.RemoteObject{Type: "undefined"}
+		object = &backend.Value{Type: "undefined"}
 	}
-	it := item{Type: cmp.Or(string(object.Subtype), string(object.Type)), Preview: Preview(object)}
+	it := item{Type: cmp.Or(object.Subtype, object.Type), Preview: Preview(object)}
 	switch {
 	case it.Type == "string":
 		chars := memberChars

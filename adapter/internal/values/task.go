@@ -3,12 +3,9 @@ package values
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
 )
 
 // taskGroup holds the objects that tasks give or throw.
@@ -29,50 +26,32 @@ type Task struct {
 
 // TaskResult is what a task gave, or with Threw what it threw.
 type TaskResult struct {
-	Value *Remote
+	Value *backend.Value
 	Threw bool
 }
 
 // Is reports whether the task gave that string.
 func (r TaskResult) Is(text string) bool { return !r.Threw && string(r.Value.Value) == Literal(text) }
 
-type taskReply struct {
-	Result           runtime.RemoteObject
-	ExceptionDetails *runtime.ExceptionDetails
-}
-
 // RunTask runs a task in the global scope.
 func (r *Realm) RunTask(ctx context.Context, task Task) (TaskResult, error) {
-	params := cdp.Params{"expression": task.Code + cdp.OwnScript}
+	how := backend.Evaluation{Code: task.Code + backend.OwnScript, Context: task.ContextID, AsProgram: true, REPL: task.TopLevelAwait, Timeout: task.Timeout}
 	if task.Console {
-		params["awaitPromise"], params["includeCommandLineAPI"], params["objectGroup"] = true, true, taskGroup
+		how.Await, how.ConsoleAPI, how.Group = true, true, taskGroup
 	}
-	if task.ContextID != 0 {
-		params["contextId"] = task.ContextID
-	}
-	if task.TopLevelAwait {
-		params["replMode"] = true
-	}
-	if task.Timeout > 0 {
-		params["timeout"] = task.Timeout.Milliseconds()
-	}
-	var reply taskReply
-	err := r.session.Call(ctx, "Runtime.evaluate", cdp.Alone(params), &reply)
-	if promise := reply.Result; err == nil && reply.ExceptionDetails == nil && promise.Subtype == "promise" {
+	result, err := r.runtime.Evaluate(how).Result(ctx)
+	if err == nil && result.Exception == nil && result.Value.Subtype == "promise" {
 		// In REPL mode, V8 waits for what the code awaits, and not for the promise that it gives.
-		reply = taskReply{}
-		err = r.session.Call(ctx, "Runtime.awaitPromise", cdp.Params{"promiseObjectId": promise.ObjectID}, &reply)
+		result, err = r.runtime.Await(result.Value.ObjectID).Result(ctx)
 	}
-	if refused, ok := errors.AsType[*cdp.Error](err); ok && strings.Contains(refused.Message, "terminated") {
+	if errors.Is(err, backend.ErrTerminated) {
 		err = ErrTimeout
 	}
-	if reply.ExceptionDetails != nil {
-		return TaskResult{Value: reply.ExceptionDetails.Exception, Threw: true}, err
+	if result.Exception != nil {
+		return TaskResult{Value: result.Exception.Value, Threw: true}, err
 	}
-	return TaskResult{Value: &reply.Result}, err
+	return TaskResult{Value: &result.Value}, err
 }
 
 // ReleaseTasks lets go of the results of all tasks so far.
-func (r *Realm) ReleaseTasks() {
-	r.session.Send("Runtime.releaseObjectGroup", cdp.Params{"objectGroup": taskGroup})
-}
+func (r *Realm) ReleaseTasks() { r.runtime.ReleaseGroup(taskGroup) }

@@ -4,8 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"stepgate/adapter/internal/cdp"
-
+	"stepgate/adapter/internal/backend"
 	"stepgate/logpoints"
 )
 
@@ -14,22 +13,15 @@ type Where struct {
 	// FrameID is a call frame of the current pause, and empty while running.
 	// Give one whenever there is a pause: only in a frame does V8 then honour a timeout.
 	FrameID string
-	// ContextID is the execution context while running; 0 is the main one.
+	// ContextID is the execution context, which during a pause is the frame's; 0 is the main one.
 	ContextID int
 }
 
 func (w Where) paused() bool { return w.FrameID != "" }
 
-func (w Where) context() int {
-	if w.paused() {
-		return ContextOf(w.FrameID)
-	}
-	return w.ContextID
-}
-
 // Ref stands for an object, or for a getter that has not run. Refs are comparable.
 type Ref struct {
-	// objectID is set for an object that CDP handed out, and then nothing else is.
+	// objectID is set for an object that the runtime handed out, and then nothing else is.
 	objectID string
 
 	helper *helper
@@ -41,7 +33,7 @@ type Ref struct {
 	private string
 }
 
-// RefOf returns the Ref of an object that CDP handed out: a scope, an exception, a console argument.
+// RefOf returns the Ref of an object that the runtime handed out: a scope, an exception, a console argument.
 func RefOf(objectID string) Ref { return Ref{objectID: objectID} }
 
 // Accessor says whether Get would run a getter.
@@ -49,9 +41,9 @@ func (r Ref) Accessor() bool { return r.accessor }
 
 // Value describes one JavaScript value.
 type Value struct {
-	// Type is CDP's subtype, else its type; "missing" for a getter that has not run.
+	// Type is the runtime's subtype, else its type; "missing" for a getter that has not run.
 	Type string
-	// BaseType is CDP's type.
+	// BaseType is the runtime's type.
 	BaseType string
 	// Preview has at most 200 characters, and quotes a string.
 	Preview string
@@ -110,7 +102,7 @@ type answer struct {
 	Message, Stack string
 	Items          []item
 	Total          int
-	// Hidden says that CDP may know more members; LongList, that those include an array's named ones.
+	// Hidden says that the runtime may know more members; LongList, that those include an array's named ones.
 	Hidden, LongList bool
 	Names            []string
 }
@@ -150,7 +142,7 @@ func baseType(subtype string) string {
 func withoutOwnFrames(stack string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(stack) {
-		if !strings.HasPrefix(line, "    at ") || !strings.Contains(line, cdp.OwnScriptURL) {
+		if !strings.HasPrefix(line, "    at ") || !strings.Contains(line, backend.OwnScriptURL) {
 			kept.WriteString(line)
 		}
 	}

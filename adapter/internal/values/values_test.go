@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/runtime"
-
-	"stepgate/adapter/internal/cdp"
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/values"
 )
 
@@ -246,7 +245,7 @@ func TestExceptionsAndConsole(t *testing.T) {
 			`"100%% of %s"`: `100%% of %s`,
 		} {
 			d.raw("console.log(" + arguments + ")")
-			var event struct{ Args []*runtime.RemoteObject }
+			var event struct{ Args []*backend.Value }
 			d.next("Runtime.consoleAPICalled", &event)
 			want(d, arguments, values.ConsoleText(event.Args), wanted)
 		}

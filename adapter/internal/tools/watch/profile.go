@@ -109,7 +109,7 @@ func (st *stage) profileOptions(ctx context.Context, args protocol.ProfileArgs) 
 			}
 		}
 		if args.File != "" {
-			if _, err := s.FindFile(ctx, args.File); err != nil {
+			if _, err := s.Project.FindFile(ctx, args.File); err != nil {
 				unknownFile = append(unknownFile, err)
 			}
 		}
@@ -119,7 +119,7 @@ func (st *stage) profileOptions(ctx context.Context, args protocol.ProfileArgs) 
 		return options, unknownFile[0]
 	}
 	if args.Path != "" {
-		options.NewDraft = func() (profile.Draft, error) { return st.r.Grant.NewDraft(st.r.Session, args.Path) }
+		options.NewDraft = func() (profile.Draft, error) { return st.r.Grant.NewDraft(st.r.Session.Project, args.Path) }
 		trial, err := options.NewDraft()
 		if err != nil {
 			return options, err

@@ -9,7 +9,9 @@ import (
 
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/engine/runcontrol"
+	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -25,7 +27,7 @@ type stage struct {
 	// own is set where the one session exists for this request alone. It is never listed.
 	own bool
 	// program is set for a command, and url for a page.
-	program *engine.LaunchedNode
+	program *node.Launched
 	url     string
 	trigger *protocol.Trigger
 	// endAsked is notified when the client wants its result now.
@@ -183,7 +185,7 @@ func (st *stage) resumeOwnPauses(ctx context.Context) {
 				continue
 			}
 			onlyOurs := len(pause.Hits) > 0 && !slices.ContainsFunc(pause.Hits, func(b *engine.Breakpoint) bool { return b.Owner != client })
-			if (onlyOurs || !s.SharedBeyond(client)) && pause.Resume(ctx) == nil && pause.Cause != engine.CauseEntry {
+			if (onlyOurs || !s.SharedBeyond(client)) && pause.Resume(ctx) == nil && pause.Cause != runcontrol.CauseEntry {
 				st.resumed.Add(1)
 			}
 		}

@@ -63,7 +63,7 @@ func lastLines(ctx context.Context, s *session.Session, printed []string, maxByt
 			continue
 		}
 		if root := s.Root(); root != nil && isFrame {
-			line = root.MapStack(ctx, line)
+			line = root.Scripts.MapStack(ctx, line)
 		}
 		line = values.Truncate(line, maxOutputLineChars)
 		if maxBytes -= len(line) + len(`\n`); maxBytes < 0 {

@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/dispatch"
-	"stepgate/adapter/internal/launch"
+	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/loopback"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -98,7 +99,7 @@ func (st *stage) sendRequests(ctx context.Context, result *protocol.Triggered) e
 	transport := &http.Transport{
 		DialContext: st.triggerDialer().DialContext,
 		// A development server's certificate is self-signed, and on loopback nobody stands in between.
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: launch.IsLoopbackURL(trigger.URL)}, //nolint:gosec // See above.
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: loopback.IsURL(trigger.URL)}, //nolint:gosec // See above.
 	}
 	defer transport.CloseIdleConnections()
 	if trigger.Repeat > 1 {

@@ -37,7 +37,7 @@ func (s sourceArg) absolute() string {
 	return s.Path
 }
 
-type wish struct {
+type asked struct {
 	Line       int    `json:"line"`
 	Column     int    `json:"column,omitempty"`
 	Condition  string `json:"condition,omitempty"`
@@ -46,13 +46,13 @@ type wish struct {
 
 type fileArgs struct {
 	Source      sourceArg `json:"source"`
-	Breakpoints []wish    `json:"breakpoints,omitempty"`
+	Breakpoints []asked   `json:"breakpoints,omitempty"`
 	Lines       []int     `json:"lines,omitempty"`
 }
 
 // wishes pairs the two lists by index, and Lines gives the line.
-func (in fileArgs) wishes() []wish {
-	wishes := make([]wish, max(len(in.Breakpoints), len(in.Lines)))
+func (in fileArgs) wishes() []asked {
+	wishes := make([]asked, max(len(in.Breakpoints), len(in.Lines)))
 	copy(wishes, in.Breakpoints)
 	for i, line := range in.Lines {
 		wishes[i].Line = line
@@ -70,13 +70,13 @@ type binding struct {
 type breakpoint struct {
 	id      int
 	path    string
-	wish    wish
+	asked   asked
 	created time.Time
 	bound   binding
 }
 
 func (b *breakpoint) place() (line, column int) {
-	return cmp.Or(b.bound.Line, b.wish.Line), cmp.Or(b.bound.Column, b.wish.Column, 1)
+	return cmp.Or(b.bound.Line, b.asked.Line), cmp.Or(b.bound.Column, b.asked.Column, 1)
 }
 
 // counts reports whether a breakpoint is verified in this tool set's sense,
@@ -86,7 +86,7 @@ func (b *breakpoint) counts() bool {
 		return b.bound.Verified
 	}
 	if isTypeScript(b.path) {
-		return generatedPlace(b.path, b.wish.Line, b.wish.Column) != nil
+		return generatedPlace(b.path, b.asked.Line, b.asked.Column) != nil
 	}
 	_, err := os.Stat(b.path)
 	return err == nil
@@ -120,7 +120,7 @@ func (a *attachment) snapshot() (copies []breakpoint) {
 }
 
 // replace makes wishes the breakpoints of a file. An unchanged one keeps its id. The caller holds a.editing.
-func (a *attachment) replace(ctx context.Context, path string, wishes []wish) ([]breakpoint, error) {
+func (a *attachment) replace(ctx context.Context, path string, wishes []asked) ([]breakpoint, error) {
 	arguments := dap.SetBreakpointsArguments{Source: dap.Source{Path: path}}
 	for _, w := range wishes {
 		arguments.Breakpoints = append(arguments.Breakpoints,
@@ -137,8 +137,8 @@ func (a *attachment) replace(ctx context.Context, path string, wishes []wish) ([
 	defer a.state.Unlock()
 	var set []breakpoint
 	for i, w := range wishes[:min(len(wishes), len(body.Breakpoints))] {
-		b := breakpoint{path: path, wish: w, created: time.Now(), bound: body.Breakpoints[i]}
-		if at := slices.IndexFunc(a.breakpoints, func(old *breakpoint) bool { return old.path == path && old.wish == w }); at >= 0 {
+		b := breakpoint{path: path, asked: w, created: time.Now(), bound: body.Breakpoints[i]}
+		if at := slices.IndexFunc(a.breakpoints, func(old *breakpoint) bool { return old.path == path && old.asked == w }); at >= 0 {
 			b.id, b.created = a.breakpoints[at].id, a.breakpoints[at].created
 			a.breakpoints = slices.Delete(a.breakpoints, at, at+1)
 		} else {
@@ -208,10 +208,10 @@ func (a *attachment) removeBreakpoint(ctx context.Context, in removeArgs) (any, 
 	if at < 0 {
 		return nil, protocol.Errorf(protocol.CodeNotFound, "there is no breakpoint %d; see getBreakpoints", in.BreakpointID)
 	}
-	var rest []wish
+	var rest []asked
 	for i, b := range all {
 		if b.path == all[at].path && i != at {
-			rest = append(rest, b.wish)
+			rest = append(rest, b.asked)
 		}
 	}
 	if _, err := a.replace(ctx, all[at].path, rest); err != nil {
@@ -224,12 +224,12 @@ func (a *attachment) removeBreakpoint(ctx context.Context, in removeArgs) (any, 
 func (a *attachment) listBreakpoints(ctx context.Context, _ protocol.None) (any, error) {
 	shown := []object{}
 	for _, b := range a.snapshot() {
-		kind, asked := "breakpoint", object{"filePath": b.path, "lineNumber": b.wish.Line, "columnNumber": cmp.Or(b.wish.Column, 1)}
-		if b.wish.Condition != "" {
-			asked["condition"] = b.wish.Condition
+		kind, asked := "breakpoint", object{"filePath": b.path, "lineNumber": b.asked.Line, "columnNumber": cmp.Or(b.asked.Column, 1)}
+		if b.asked.Condition != "" {
+			asked["condition"] = b.asked.Condition
 		}
-		if b.wish.LogMessage != "" {
-			kind, asked["logMessage"] = "logpoint", b.wish.LogMessage
+		if b.asked.LogMessage != "" {
+			kind, asked["logMessage"] = "logpoint", b.asked.LogMessage
 		}
 		line, column := b.place()
 		shown = append(shown, object{

@@ -123,7 +123,7 @@ func (a *attachment) messageOf(logged protocol.Hit) string {
 		if logged.BreakpointID != "bp_"+strconv.Itoa(b.bound.Id) {
 			continue
 		}
-		template, err := logpoints.Parse(b.wish.LogMessage)
+		template, err := logpoints.Parse(b.asked.LogMessage)
 		if err != nil {
 			break
 		}

@@ -107,7 +107,7 @@ func TestALaterStepgateCleansUpAfterOneThatCouldNot(t *testing.T) {
 	program, first := startBlocker(t, project), project.MCP()
 	first.Call("attach_node", args{"pid": program.PID})
 	first.Call("set_breakpoint", project.At("blocker.cjs", "unblocked").With("log_message", "here"))
-	watchdogs := children(first.PID, "--stepgate-heir")
+	watchdogs := children(first.PID, "--stepgate-detach")
 	if len(watchdogs) != 1 {
 		t.Fatalf("stepgate has the watchdogs %v, want one", watchdogs)
 	}

@@ -22,9 +22,16 @@ const (
 	maxPackageLines = 4000
 )
 
-// layers lists the packages above the engine, lowest first. One may import those of
-// lower layers, and no other of the list. Nothing under the list may import any of it.
+// layers lists packages, lowest first. One may import those of lower layers, and no other of
+// the list. Nothing under the list may import any of it. An entry includes the folders below it that have none.
 var layers = [][]string{
+	{"backend", "jssyntax"},
+	{"backend/v8", "names", "engine/runcontrol"},
+	{"engine/scripts", "values"},
+	{"engine/binding"},
+	{"engine"},
+	{"host/launch", "probes", "profile", "browser"},
+	{"host/node", "host/chrome"},
 	{"errcode", "access", "handles"},
 	{"dapconn", "session"},
 	{"describe"},
@@ -34,26 +41,47 @@ var layers = [][]string{
 	{"editor", "tools", "apptools"},
 }
 
+// speakCDP lists the packages that may know that protocol.
+var speakCDP = []string{"backend/v8", "host", "browser"}
+
+// pure lists the packages that only decide, and doIO what they must not import.
+var (
+	pure = []string{"engine/runcontrol", "jssyntax", "names", "probes/budget"}
+	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
+)
+
+// underSession is the layer below which code asks a host what it can do, and never which it is.
+var underSession, _ = layerOf(internal + "host/node")
+
+func withinAny(pkg string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return within(pkg, internal+name) })
+}
+
 // layerOf returns a package's layer and its entry there. Packages that are under all layers have -1.
 func layerOf(pkg string) (layer int, tree string) {
 	if pkg == adapter {
 		return len(layers), adapter
 	}
-	for layer, names := range layers {
+	// The scripts of probes are part of the helper, which values installs.
+	if layer = -1; pkg == internal+"probes/script" {
+		return layer, ""
+	}
+	for at, names := range layers {
 		for _, name := range names {
-			if within(pkg, internal+name) {
-				return layer, name
+			if within(pkg, internal+name) && len(name) > len(tree) {
+				layer, tree = at, name
 			}
 		}
 	}
-	return -1, ""
+	return layer, tree
 }
 
 func allowedInAdapter(pkg, imported string) bool {
 	from, fromTree := layerOf(pkg)
 	to, toTree := layerOf(imported)
-	if within(imported, cdpTypes) || within(imported, internal+"cdp") {
-		return from < 0
+	if within(imported, internal+"backend/v8") && !withinAny(pkg, speakCDP) ||
+		withinAny(pkg, pure) && slices.ContainsFunc(doIO, func(tree string) bool { return within(imported, tree) }) {
+		return false
 	}
 	return to < 0 || to < from || toTree == fromTree
 }
@@ -101,8 +129,15 @@ func TestLayersRefuseSiblingsAndImportsThatRunUpwards(t *testing.T) {
 		{internal + "session", internal + "dispatch"},
 		{internal + "dapconn", internal + "session"},
 		{internal + "engine", internal + "session"},
-		{internal + "tools", internal + "cdp"},
-		{adapter, cdpTypes + "/runtime"},
+		{internal + "tools", internal + "backend/v8/cdp"},
+		{internal + "engine", internal + "backend/v8"},
+		{internal + "engine", internal + "host/node"},
+		{internal + "probes", internal + "host/launch"},
+		{internal + "host/node", internal + "host/chrome"},
+		{internal + "backend", internal + "backend/v8"},
+		{internal + "engine/binding", internal + "engine"},
+		{internal + "engine/runcontrol", "context"},
+		{internal + "names", "os/exec"},
 	} {
 		if allowedInAdapter(pair[0], pair[1]) {
 			t.Errorf("the rules let %s import %s", pair[0], pair[1])
@@ -111,10 +146,11 @@ func TestLayersRefuseSiblingsAndImportsThatRunUpwards(t *testing.T) {
 }
 
 // cdpMethod matches a string literal such as "Runtime.evaluate".
-var cdpMethod = regexp.MustCompile("^[\"`][A-Z][A-Za-z]+\\.[a-z][A-Za-z]+[\"`]$")
+var cdpMethod = regexp.MustCompile("^[\"`](Accessibility|Browser|Debugger|DOM|Emulation|Fetch|HeapProfiler|Input|Inspector|IO|Log|Network|Node[A-Z][a-z]+|Page|Profiler|Runtime|Storage|Target)\\.[a-z][A-Za-z]+[\"`]$")
 
-// offences lists what a file above the engine must not have.
-func offences(file *ast.File) (found []string) {
+// offences lists what a file of a package must not have.
+func offences(pkg string, file *ast.File) (found []string) {
+	layer, _ := layerOf(pkg)
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
@@ -122,11 +158,11 @@ func offences(file *ast.File) (found []string) {
 				found = append(found, "an init function; list routes in a table")
 			}
 		case *ast.SelectorExpr:
-			if node.Sel.Name == "CDP" {
-				found = append(found, "a use of a target's CDP connection")
+			if name := node.Sel.Name; layer < underSession && within(pkg, adapter+"/internal") && (name == "KindNode" || name == "KindBrowser") {
+				found = append(found, "a decision by "+name+"; give the host a trait")
 			}
 		case *ast.BasicLit:
-			if cdpMethod.MatchString(node.Value) {
+			if cdpMethod.MatchString(node.Value) && !withinAny(pkg, speakCDP) {
 				found = append(found, "the CDP method "+node.Value)
 			}
 		}
@@ -136,11 +172,11 @@ func offences(file *ast.File) (found []string) {
 }
 
 func TestOffencesAreFound(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), "", `package p; func init() { t.CDP.Send("Log.enable") }`, 0)
+	file, err := parser.ParseFile(token.NewFileSet(), "", `package p; func init() { send(protocol.KindNode, "Log.enable") }`, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if found := offences(file); len(found) != 3 {
+	if found := offences(internal+"engine", file); len(found) != 3 {
 		t.Errorf("found %q", found)
 	}
 }
@@ -148,14 +184,13 @@ func TestOffencesAreFound(t *testing.T) {
 func TestAdapterPackagesAreSmallAndKeepToTheirJobs(t *testing.T) {
 	for _, pkg := range adapterPackages(t) {
 		files, lines := token.NewFileSet(), 0
-		layer, _ := layerOf(pkg.ImportPath)
 		for _, name := range pkg.GoFiles {
 			file, err := parser.ParseFile(files, filepath.Join(pkg.Dir, name), nil, parser.SkipObjectResolution)
 			if err != nil {
 				t.Fatal(err)
 			}
 			lines += files.File(file.Pos()).LineCount()
-			if found := offences(file); layer >= 0 && len(found) > 0 {
+			if found := offences(pkg.ImportPath, file); len(found) > 0 {
 				t.Errorf("%s/%s has %s", pkg.ImportPath, name, strings.Join(found, ", and "))
 			}
 		}
@@ -163,7 +198,7 @@ func TestAdapterPackagesAreSmallAndKeepToTheirJobs(t *testing.T) {
 		if pkg.ImportPath == adapter {
 			limit = maxWiringLines
 		}
-		if layer >= 0 && lines > limit {
+		if lines > limit {
 			t.Errorf("%s has %d lines outside its tests, and the limit is %d; split it", pkg.ImportPath, lines, limit)
 		}
 		if pkg.Doc == "" {

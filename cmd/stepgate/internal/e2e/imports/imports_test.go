@@ -9,8 +9,6 @@ import (
 	"testing"
 )
 
-const cdpTypes = "github.com/chromedp/cdproto"
-
 // mayImport lists, for each tree of packages, those of ours outside it that it
 // may depend on. The first entry that holds a package decides.
 var mayImport = []struct {
@@ -31,10 +29,6 @@ var mayImport = []struct {
 func within(pkg, tree string) bool { return pkg == tree || strings.HasPrefix(pkg, tree+"/") }
 
 func allowed(pkg, imported string) bool {
-	if within(imported, cdpTypes) {
-		return within(pkg, "stepgate/adapter") &&
-			!within(pkg, "stepgate/adapter/protocol") && !within(pkg, "stepgate/adapter/policy")
-	}
 	if !within(imported, "stepgate") {
 		return true
 	}
@@ -52,8 +46,8 @@ func TestImportsRunOneWay(t *testing.T) {
 	if err != nil {
 		t.Fatalf("go list: %v", err)
 	}
-	if !strings.Contains(string(listed), cdpTypes) {
-		t.Fatalf("go list shows no import of %s, so it did not list the project:\n%s", cdpTypes, listed)
+	if !strings.Contains(string(listed), "stepgate/dapclient") {
+		t.Fatalf("go list did not list the project:\n%s", listed)
 	}
 	for line := range strings.Lines(string(listed)) {
 		fields := strings.Fields(line)
@@ -68,12 +62,10 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestRulesRefuseImportsThatRunBackwards(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"stepgate/mcpserver", "stepgate/adapter"},
-		{"stepgate/mcpserver/gateway", cdpTypes + "/page"},
 		{"stepgate/dapclient", "stepgate/mcpserver"},
 		{"stepgate/adapter/protocol", "stepgate/adapter"},
 		{"stepgate/adapter/internal/engine", "stepgate/dapclient"},
 		{"stepgate/sourcemaps", "stepgate/logpoints"},
-		{"stepgate/cmd/stepgate", cdpTypes},
 	} {
 		if allowed(pair[0], pair[1]) {
 			t.Errorf("the rules let %s import %s", pair[0], pair[1])

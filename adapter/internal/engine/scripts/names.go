@@ -1,0 +1,152 @@
+package scripts
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/names"
+)
+
+// Names relates the script's names to the author's. It is nil when the script's text cannot be had.
+func (c *Script) Names(ctx context.Context) *names.Index {
+	index, _ := cached(c.set.project.cache, cacheKey{c, "names"}, (*names.Index).Size, func() (*names.Index, error) {
+		text, err := c.Text(ctx)
+		if err != nil {
+			return nil, err
+		}
+		sources := c.Sources(ctx)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if c.markWidth > 0 {
+			text = strings.TrimPrefix(text, byteOrderMark)
+		}
+		return names.Analyze(text, c.Map(ctx), func(source int) (string, bool) {
+			return sources[source].compiledText()
+		}), nil
+	})
+	return index
+}
+
+// renames is like Names, but nil also for a script without a map, whose names are the author's.
+func (c *Script) renames(ctx context.Context) *names.Index {
+	if len(c.Sources(ctx)) == 0 {
+		return nil
+	}
+	return c.Names(ctx)
+}
+
+// Generated turns the author's expression into one that evaluates at the spot.
+// Its only error is a *names.OptimizedAwayError.
+func (p Spot) Generated(ctx context.Context, expression string) (_ string, err error) {
+	if index := p.Script.renames(ctx); index != nil {
+		expression, err = index.Rewrite(p.Script.local(p.At), expression)
+	}
+	return p.GuardUnset(ctx, expression), err
+}
+
+// GuardUnset keeps generated code from crashing V8 by reading an import or export too early.
+// Whatever is evaluated in a frame or a condition must pass through it, or through Generated.
+func (p Spot) GuardUnset(ctx context.Context, expression string) string {
+	if !p.Script.Module || expression == "" {
+		return expression
+	}
+	return p.Script.Names(ctx).GuardUnset(expression)
+}
+
+// Condition is Generated for an expression that is evaluated later, as in a breakpoint's
+// condition. Its loops get a deadline, and one that cannot be read at the spot throws the reason.
+func (p Spot) Condition(ctx context.Context, expression string) string {
+	if expression == "" {
+		return ""
+	}
+	generated, err := p.Generated(ctx, expression)
+	if err != nil {
+		message, _ := json.Marshal(err.Error())
+		return fmt.Sprintf("(()=>{throw new ReferenceError(%s)})()", message)
+	}
+	return names.BoundCondition(p.Script.set.project.options.Global, generated)
+}
+
+// Condition is that of the Spot, but in a script's own source it takes the names as they are.
+func (l Location) Condition(ctx context.Context, expression string) string {
+	if !l.Source.Mapped() {
+		return names.BoundCondition(l.Script.set.project.options.Global, l.GuardUnset(ctx, expression))
+	}
+	return l.Spot.Condition(ctx, expression)
+}
+
+// GeneratedLater is Generated for a time when the whole script has run.
+func (p Spot) GeneratedLater(ctx context.Context, expression string) (string, error) {
+	if index := p.Script.renames(ctx); index != nil {
+		return index.Rewrite(p.Script.local(p.At), expression)
+	}
+	return expression, nil
+}
+
+// LocalNames returns the author's names for the variables of the function that are set at the spot.
+func (p Spot) LocalNames(ctx context.Context) []string {
+	if index := p.Script.Names(ctx); index != nil {
+		return index.Locals(p.Script.local(p.At))
+	}
+	return nil
+}
+
+// NamesInScope returns all the author's names that can be read at the spot, globals apart.
+func (p Spot) NamesInScope(ctx context.Context) []string {
+	if index := p.Script.Names(ctx); index != nil {
+		return index.Visible(p.Script.local(p.At))
+	}
+	return nil
+}
+
+// Declaration returns the author's name and place of a top-level variable that
+// can be seen from the spot. It reports false with the spot's own place if there is no such variable.
+func (p Spot) Declaration(ctx context.Context, generatedName string) (string, Location, bool) {
+	if !p.Script.internal {
+		if index := p.Script.Names(ctx); index != nil {
+			if name, at, ok := index.Declaration(p.Script.local(p.At), generatedName); ok {
+				return name, Spot{p.Script, p.Script.global(at)}.Locate(ctx), true
+			}
+		}
+	}
+	return generatedName, p.NextMapped(ctx).Locate(ctx), false
+}
+
+// MappedNames is like NamesInScope, but gives none in a script without a map, where the runtime knows the names.
+func (p Spot) MappedNames(ctx context.Context) []string {
+	if p.Script.renames(ctx) == nil {
+		return nil
+	}
+	return p.NamesInScope(ctx)
+}
+
+// DeclaredOutside reports whether a scope around the spot's function declares that name.
+func (p Spot) DeclaredOutside(ctx context.Context, name string) bool {
+	c := p.Script
+	if c.traits().CommonJS && !c.Module && c.self.Path() != "" && slices.Contains([]string{"exports", "require", "module", "__filename", "__dirname"}, name) {
+		return true
+	}
+	index := c.Names(ctx)
+	return index != nil && index.DeclaredOutside(c.local(p.At), name)
+}
+
+// ScopeNames translates the names of one scope's variables, as they are seen from the spot.
+func (p Spot) ScopeNames(ctx context.Context, scope backend.Scope) (toAuthor, toGenerated func(string) string) {
+	c := p.Script
+	index := c.renames(ctx)
+	if index == nil {
+		same := func(name string) string { return name }
+		return same, same
+	}
+	var start, end Position
+	if scope.End != (Position{}) {
+		start, end = c.local(scope.Start), c.local(scope.End)
+	}
+	return func(name string) string { return index.Variable(start, end, c.local(p.At), name) },
+		func(name string) string { return index.Generated(start, end, c.local(p.At), name) }
+}

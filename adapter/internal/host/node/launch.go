@@ -1,0 +1,146 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.uber.org/zap"
+
+	v8 "stepgate/adapter/internal/backend/v8"
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/protocol"
+)
+
+// Launched is a process tree that we started.
+type Launched struct {
+	program
+	// PID is the command's.
+	PID int
+	// Started is closed when a process that runs a script has been attached to,
+	// which Main then describes, or when the program has ended without one.
+	Started chan struct{}
+	Main    launch.Inspector
+
+	tree *launch.Program
+	// pausesAtEntry says that Started waits for a process that runs a script.
+	pausesAtEntry bool
+	startedOnce   sync.Once
+}
+
+// Launch starts a command. Every Node process in it is held until the session is released.
+func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*Launched, error) {
+	n := &Launched{program: program{logger: options.Logger}, Started: make(chan struct{}), pausesAtEntry: entry != nil}
+	s := engine.NewSession(engine.Program{Kind: protocol.KindNode, Launched: true, Traits: traits(true), Host: n}, options)
+	n.Session = s
+	s.PauseAtEntry(entry)
+	recorder := s.NewOutputRecorder()
+	if spec.Terminal == nil {
+		spec.Output = func(output launch.Output) { recorder.Record(engine.Wrote(output)) }
+	}
+	tree, err := launch.StartNode(ctx, spec)
+	if err != nil {
+		s.Abandon()
+		return nil, err
+	}
+	n.tree, n.PID = tree, tree.PID()
+	s.Spawn(func() {
+		n.attachAll()
+		recorder.Flush()
+		if code := tree.ExitCode(); code == launch.UnknownExitCode {
+			s.Finish(engine.End{Reason: "the program exited"})
+		} else {
+			s.Finish(engine.Exited(code))
+		}
+		n.startedOnce.Do(func() { close(n.Started) })
+		tree.Stop(context.Background())
+	})
+	return n, nil
+}
+
+// attachAll returns when the command has ended, and every process that it left behind.
+func (n *Launched) attachAll() {
+	inspectors, done := n.tree.Inspectors(), n.tree.Done()
+	gone := make(chan struct{})
+	for live := 0; done != nil || live > 0; {
+		select {
+		case inspector, ok := <-inspectors:
+			if !ok {
+				inspectors = nil
+			} else if t := n.attach(inspector); t != nil {
+				live++
+				go func() {
+					<-t.Context().Done()
+					sessionOf(t).Close()
+					gone <- struct{}{}
+				}()
+			}
+		case <-gone:
+			live--
+		case <-done:
+			done = nil
+		}
+	}
+}
+
+func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
+	s := n.Session
+	conn, err := v8.Dial(s.Context(), inspector.URL)
+	if err != nil {
+		n.logger.Debug("a process ended before it was attached to", zap.Int("pid", inspector.PID), zap.Error(err))
+		return nil
+	}
+	info := found{
+		TargetSpec: engine.TargetSpec{Name: "process_" + strconv.Itoa(inspector.PID), RuntimeID: inspectorID(inspector.URL)}, pid: inspector.PID, root: s.Root() == nil,
+		url: scripts.FileURL(inspector.Script), title: fmt.Sprintf("%s [%d]", filepath.Base(inspector.Script), inspector.PID),
+	}
+	if inspector.Script == "" {
+		info.title = fmt.Sprintf("node [%d]", inspector.PID)
+	}
+	t := n.adopt(conn, info)
+	if t == nil {
+		conn.Close()
+		return nil
+	}
+	s.OfferEntry(t, inspector.Script)
+	if inspector.Script != "" || inspector.PID == n.PID && !n.pausesAtEntry {
+		n.startedOnce.Do(func() {
+			n.Main = inspector
+			close(n.Started)
+		})
+	}
+	t.LetRun()
+	return t
+}
+
+// inspectorID returns the id by which an inspector lists its target.
+func inspectorID(webSocketURL string) string {
+	return webSocketURL[strings.LastIndexByte(webSocketURL, '/')+1:]
+}
+
+// Terminate hangs up first: a paused program could not handle the signal, and one that ends waits for its debugger.
+func (n *Launched) Terminate(ctx context.Context) {
+	n.Session.StopAdopting()
+	leaving, cancel := context.WithTimeout(ctx, lastRepliesTimeout)
+	defer cancel()
+	n.Session.Each(leaving, func(t *engine.Target) {
+		if t.Process {
+			hangUpOnLaunched(leaving, sessionOf(t).Conn())
+		}
+	})
+	n.tree.Stop(ctx)
+}
+
+// Close implements engine.Host.
+func (n *Launched) Close(ctx context.Context) (left string) {
+	n.Terminate(ctx)
+	return ""
+}
+
+// Undebugged implements engine.Spawner.
+func (n *Launched) Undebugged() string { return n.tree.Undebugged() }

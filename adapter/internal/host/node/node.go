@@ -1,0 +1,71 @@
+// Package node is the host of Node.js: it launches a command or attaches to a process,
+// hands each process and worker to a session, and leaves them as it found them.
+package node
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/scripts"
+)
+
+func traits(launched bool) engine.Traits {
+	return engine.Traits{
+		Traits: scripts.Traits{
+			Internal: []string{"node:"}, Unannounced: unannounced, LocalFiles: true, OtherDisk: !launched, CommonJS: true, MapsOwnStacks: true,
+		},
+		EvaluatesWhileHeld: true, LoaderCatchesThrows: true,
+		NoTarget: "no Node process is running in this session right now; try again when one has started",
+	}
+}
+
+// unannounced names the first few scripts, which Node makes before any context.
+func unannounced(id string) string {
+	if len(id) == 1 {
+		return "node:internal/per_context"
+	}
+	return ""
+}
+
+var (
+	//go:embed node.js
+	nodeJS library
+	//go:embed exit.js
+	exitJS library
+)
+
+// library is a file of JavaScript functions that run in a Node debuggee.
+type library string
+
+// call runs one of the functions in a thread's main context, where it cannot pause.
+func (c library) call(in cdp.Sender, function string, arguments ...any) *cdp.Reply {
+	encoded, _ := json.Marshal(append([]any{}, arguments...))
+	return in.Send("Runtime.evaluate", cdp.Params{
+		"expression":    fmt.Sprintf("(()=>{%s\nreturn %s(%s)})()%s", c, function, encoded[1:len(encoded)-1], backend.OwnScript),
+		"returnByValue": true, "silent": true, "disableBreaks": true,
+	})
+}
+
+func resultOf(ctx context.Context, reply *cdp.Reply, value any) error {
+	var result struct {
+		Result           struct{ Value json.RawMessage }
+		ExceptionDetails *struct{}
+	}
+	if err := reply.Wait(ctx, &result); err != nil {
+		return err
+	}
+	if result.ExceptionDetails != nil {
+		return errors.New("the program could not read it")
+	}
+	return json.Unmarshal(result.Result.Value, value)
+}
+
+// lastRepliesTimeout bounds the wait for the answers of a program that has ended, or is about to be.
+const lastRepliesTimeout = time.Second
