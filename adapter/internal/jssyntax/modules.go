@@ -16,7 +16,9 @@ func (p *parser) importStatement() {
 	}
 	if p.kind() == Name && p.peek().Kind == Assign { // import fs = require("fs")
 		declare(Namespace)
-		p.skip()
+		if p.skip(); p.peek().Kind == Paren {
+			p.skip()
+		}
 		p.expression()
 		return
 	}
@@ -43,11 +45,15 @@ func (p *parser) importSpecifier(declare func(name string)) {
 		p.skip()
 		declare(name)
 	case name == "type" && next.Kind.IsWord():
-		for !p.done() && p.kind() != Comma {
-			p.skip()
-		}
+		p.skipToComma()
 	default:
 		declare(name)
+	}
+}
+
+func (p *parser) skipToComma() {
+	for !p.done() && p.kind() != Comma {
+		p.skip()
 	}
 }
 
@@ -78,6 +84,9 @@ func (p *parser) exportStatement() {
 		if !p.declarationStatement(false) {
 			p.assignment()
 		}
+	case p.acceptWord("as"): // export as namespace React
+		p.skip()
+		p.skip()
 	case p.acceptWord("*"):
 		if p.acceptWord("as") {
 			p.skip()
@@ -88,7 +97,9 @@ func (p *parser) exportStatement() {
 		p.moduleSpecifier()
 	case p.kind() == Brace:
 		p.inside(func() {
-			if p.kind() == Name {
+			if next := p.peek(); p.word() == "type" && next.Kind.IsWord() && next.In(p.text) != "as" {
+				p.skipToComma()
+			} else if p.kind() == Name {
 				p.out.ExportList = append(p.out.ExportList, p.word())
 				if p.use(); p.acceptWord("as") {
 					p.skip()

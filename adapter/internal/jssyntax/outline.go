@@ -34,6 +34,23 @@ type Outline struct {
 	// ExportList holds the variables that are exported in braces, or as the default class.
 	ExportList []string
 	Loops      []Loop // by Start
+	Enums      []Enum
+}
+
+// Range is a stretch of text, without its End.
+type Range struct{ Start, End int32 }
+
+// Enum is a TypeScript enum.
+type Enum struct {
+	NameAt  int32
+	Scope   int32 // that of its members
+	Members []EnumMember
+}
+
+// EnumMember is one constant of an Enum.
+type EnumMember struct {
+	Name  string
+	Value Range // empty without an initializer
 }
 
 // Loop is a for, while or do statement.

@@ -189,10 +189,36 @@ func (p *parser) typeScriptStatement(how declaration) bool {
 }
 
 func (p *parser) enum(how declaration) {
-	if p.skip(); p.kind() == Name {
+	p.skip()
+	found := Enum{NameAt: p.token().Start}
+	if p.kind() == Name {
 		p.declare(how)
 	}
-	p.accept(Brace)
+	if p.kind() != Brace {
+		return
+	}
+	// Within the braces, the members are variables.
+	p.openScope()
+	p.inside(func() {
+		if p.kind() == Comma {
+			return
+		}
+		member := EnumMember{Name: p.labelFrom(p.at, "").name}
+		if p.kind() == Name {
+			p.declare(declaration{scope: p.scope, role: Definition})
+		} else {
+			p.skip()
+		}
+		if p.accept(Assign) {
+			member.Value.Start = p.token().Start
+			p.assignment()
+			member.Value.End = max(member.Value.Start, p.consumed())
+		}
+		found.Members = append(found.Members, member)
+	})
+	found.Scope = p.scope
+	p.closeScope()
+	p.out.Enums = append(p.out.Enums, found)
 }
 
 func (p *parser) skipThroughBraces() {
