@@ -15,8 +15,10 @@ var (
 	// a session through custom requests alone, that another client moved the program.
 	NoticeEvent = Event[Notice]{Name: "notice"}
 	// HitEvent carries each hit of a client's own logpoints, beside the output
-	// event, to a client that set LaunchConfig.HitEvents.
+	// event, to a client that set LaunchConfig.HitEvents. It also carries those of a LiveTrace with messages.
 	HitEvent = Event[Hit]{Name: "hit"}
+	// ArmedEvent says that a LiveTrace's probes are set.
+	ArmedEvent = Event[Armed]{Name: "armed"}
 )
 
 // Notice is the body of NoticeEvent.

@@ -5,6 +5,28 @@ import "encoding/json"
 // Trace arms probes, sets off a trigger, reports, and removes the probes.
 var Trace = Command[TraceArgs, Traced]{Name: "trace", Effect: RunCode}
 
+// LiveTrace is Trace for a person who watches, as in a terminal. It sends
+// ArmedEvent, and its own session is listed, so that an editor can join it.
+var LiveTrace = Command[LiveTraceArgs, Traced]{Name: "live_trace", Effect: RunCode}
+
+// LiveTraceArgs are the arguments of LiveTrace.
+type LiveTraceArgs struct {
+	TraceArgs
+	// Messages, if given, has a logpoint's template for each probe, which must be a line's.
+	// Each hit is then sent as a HitEvent when it happens, and the result has no rows.
+	Messages []string `json:"messages,omitempty"`
+	// Inspector names a Node process by its host and port, or by its URL, in place of the Subject.
+	Inspector *AttachNodeArgs `json:"inspector,omitempty"`
+	// Window shows the browser that opens the Subject's URL.
+	Window bool `json:"window,omitempty"`
+}
+
+// Armed is the body of ArmedEvent.
+type Armed struct {
+	// Unbound says for each probe why it is not in force yet, or is empty.
+	Unbound []string `json:"unbound"`
+}
+
 // EndTrace has the client's running traces and profiles end now and report, where cancelling them would not.
 var EndTrace = Command[None, None]{Name: "end_trace", Effect: Observe}
 
@@ -23,6 +45,7 @@ type TraceArgs struct {
 type Probe struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
+	Column   int      `json:"column,omitempty" desc:"From 0"`
 	Values   []string `json:"values,omitempty" desc:"Expressions, read before the line runs; default the locals"`
 	When     string   `json:"when,omitempty"`
 	Function string   `json:"function,omitempty" desc:"Each call's arguments and result"`

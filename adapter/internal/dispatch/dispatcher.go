@@ -39,6 +39,14 @@ type Request struct {
 // Target returns the target that the request names, else the session's root.
 func (r *Request) Target() (*engine.Target, error) { return r.Session.Target(r.TargetID) }
 
+// Event sends the request's client an event, ahead of the response.
+func (r *Request) Event(name string, body any) { r.dispatcher.conn.Event(name, body) }
+
+// Output is Event for about that many bytes of what a program says, which a client that is too far behind does not get.
+func (r *Request) Output(name string, bytes int, body any) {
+	r.dispatcher.conn.Output(name, bytes, func(context.Context) any { return body })
+}
+
 // StartProgress returns the request's progress, which the handler must end before it returns.
 func (r *Request) StartProgress(title string) *dapconn.Progress {
 	return r.dispatcher.conn.StartProgress(r.Seq, title)

@@ -177,15 +177,5 @@ func (h Hit) Expressions() []string { return h.Breakpoint.rule.Log.Expressions()
 
 // Vars returns a hit's values and errors by expression.
 func (h Hit) Vars() (vars map[string]json.RawMessage, errors map[string]string) {
-	vars, errors = map[string]json.RawMessage{}, map[string]string{}
-	for i, expression := range h.Expressions() {
-		switch {
-		case i >= len(h.Values):
-		case h.Values[i].Error != "":
-			errors[expression] = h.Values[i].Error
-		case h.Values[i].JSON != nil:
-			vars[expression] = h.Values[i].JSON
-		}
-	}
-	return vars, errors
+	return h.Record.Vars(h.Expressions())
 }

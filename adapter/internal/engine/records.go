@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -155,4 +156,19 @@ func (t *Target) deliveriesAt(h *halt, reports waiting, hit []backend.Breakpoint
 		deliveries = append(deliveries, delivery{s.points.captures[id], here[id], true})
 	}
 	return deliveries
+}
+
+// Vars returns a record's values and errors by the expressions that they were read with.
+func (r Record) Vars(expressions []string) (vars map[string]json.RawMessage, errors map[string]string) {
+	vars, errors = map[string]json.RawMessage{}, map[string]string{}
+	for i, expression := range expressions {
+		switch {
+		case i >= len(r.Values):
+		case r.Values[i].Error != "":
+			errors[expression] = r.Values[i].Error
+		case r.Values[i].JSON != nil:
+			vars[expression] = r.Values[i].JSON
+		}
+	}
+	return vars, errors
 }

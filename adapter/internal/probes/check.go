@@ -34,6 +34,8 @@ func check(spec protocol.Probe) (protocol.Code, string) {
 		return protocol.CodeInvalidArg, "needs exactly one of line, function, exceptions and writes"
 	case spec.Line < 0:
 		return protocol.CodeInvalidArg, "has a line below 1"
+	case spec.Column < 0 || spec.Column > 0 && spec.Line == 0:
+		return protocol.CodeInvalidArg, "has a column, which counts from 0 and needs line"
 	case spec.Line > 0 && spec.File == "":
 		return protocol.CodeMissingArg, "needs file beside line"
 	case len(spec.Values) > 0 && spec.Line == 0:

@@ -16,14 +16,14 @@ type lineProbe struct {
 }
 
 func (p *lineProbe) arm(_ *engine.Session, armed *engine.Point) {
-	armed.Spec.At.Line, armed.Plan = p.Line-1, p.plan
+	armed.Spec.At, armed.Plan = scripts.Position{Line: p.Line - 1, Column: p.Column}, p.plan
 }
 
 func (p *lineProbe) plan(ctx context.Context, source *scripts.Source) (captures []engine.Capture, _ string, err error) {
-	stops, err := source.LineStops(ctx, scripts.Position{Line: p.Line - 1}, true)
+	stops, err := source.LineStops(ctx, scripts.Position{Line: p.Line - 1, Column: p.Column}, true)
 	for _, at := range stops {
 		spot, columns, asked := scripts.Spot{Script: source.Script, At: at}, p.Values, len(p.Values)
-		if len(columns) == 0 {
+		if len(columns) == 0 && !p.streams() {
 			columns, asked = variablesAt(ctx, spot, source.Place(ctx, at).Text())
 		}
 		captures = append(captures, engine.Capture{
@@ -37,6 +37,10 @@ func (p *lineProbe) plan(ctx context.Context, source *scripts.Source) (captures 
 
 // passed shows the first asked columns whatever they hold, and the others once they have held data.
 func (p *lineProbe) passed(columns []string, asked int, record engine.Record) {
+	if p.streams() && record.Passed {
+		p.stream(record)
+		return
+	}
 	p.note(func() {
 		if !record.Passed {
 			p.missed(record.Report)

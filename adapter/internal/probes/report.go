@@ -73,6 +73,9 @@ func (p *probe) report(status binding.Status, budget int) protocol.ProbeReport {
 		sentences = append(sentences, "it never ran")
 	}
 	p.table.fill(&report, budget-len(encode(report.Unseen)))
+	if p.streams() {
+		report.Rows, report.Omitted = []protocol.Row{}, 0
+	}
 	if p.run.shortStacks && (p.Exceptions != "" || p.Writes != "") {
 		sentences = append(sentences, "the program was too busy for async stacks, so a stack may end at an await or a callback")
 		if p.Exceptions == protocol.ExceptionsMine {

@@ -35,6 +35,8 @@ type Options struct {
 	MaxHits int
 	// MaxRows is how many rows each probe keeps.
 	MaxRows int
+	// Stream may be nil.
+	Stream *Stream
 }
 
 // Run is the probes of one trace.
@@ -85,6 +87,8 @@ type probe struct {
 	lastFailure      string
 	// cutShort says that a program crashed or was killed, and may have taken hits with it.
 	cutShort bool
+	// unknownFile says why File was not found, for a probe that waits for it all the same.
+	unknownFile string
 }
 
 // Arm sets probes that have passed Check. The caller must Stop the run.
@@ -147,13 +151,20 @@ func (p *probe) describe(ctx context.Context) error {
 				// The page has not loaded yet, and its sources need not be on this machine.
 				file, err = sourcemaps.Normalize(p.File), nil
 			}
+			if err != nil && known != nil && known.Code == protocol.CodeNoMapping && p.streams() {
+				// The other probes go on, and the file may still come with a script.
+				file, p.unknownFile, err = sourcemaps.Normalize(p.File), known.Message, nil
+			}
 			if err != nil {
 				failure = cmp.Or(failure, err)
 				continue
 			}
 		}
 		armed := &engine.Point{Owner: p.run.options.Owner}
-		armed.Spent = func(took time.Duration, halted bool) { p.spent(s, budget.Cost{Time: took, Halted: halted}) }
+		// A person who has a command's hits printed wants each of them.
+		if !p.streams() || !s.Launched {
+			armed.Spent = func(took time.Duration, halted bool) { p.spent(s, budget.Cost{Time: took, Halted: halted}) }
+		}
 		armed.Spec.File = file
 		p.listener.arm(s, armed)
 		p.armed[s] = armed
@@ -240,7 +251,7 @@ func (r *Run) State() State {
 	defer r.mu.Unlock()
 	state := State{Hits: r.hits, Active: r.active, Full: r.full(), Deaf: true}
 	for i, p := range r.probes {
-		state.Deaf = state.Deaf && (hopeless[i] || p.Writes != "" && p.resting())
+		state.Deaf = state.Deaf && (hopeless[i] || p.over)
 		if calls, ok := p.listener.(*functionProbe); ok {
 			state.Busy = state.Busy || slices.ContainsFunc(calls.open, func(c *call) bool { return !c.returning })
 		}
@@ -261,6 +272,9 @@ func (p *probe) status() (best binding.Status) {
 		if status.Reason >= best.Reason {
 			best = status
 		}
+	}
+	if best.Reason == binding.ReasonNotLoaded {
+		best.Message = cmp.Or(p.unknownFile, best.Message)
 	}
 	return best
 }

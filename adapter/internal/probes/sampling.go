@@ -14,6 +14,10 @@ import (
 // calls, and that V8 throws away the optimised code of a function that gets a breakpoint.
 const switchCost = 5 * time.Millisecond
 
+// watchCost is what we reckon a hot watch takes beside its hits. V8 throws away much of
+// the program's optimised code when the guards and tripwires come, and when they go.
+const watchCost = 250 * time.Millisecond
+
 // longestSearch bounds what is charged for finding watched objects on the heap. Any longer, and we were probably waiting.
 const longestSearch = 250 * time.Millisecond
 
@@ -25,6 +29,8 @@ type sampling struct {
 	// rests counts those begun, and rested is the length of those that are over.
 	rests  int
 	rested time.Duration
+	// over says that the probe has stopped for good, and that the program has had its time back.
+	over bool
 }
 
 func (s *sampling) resting() bool { return !s.restingSince.IsZero() }
@@ -56,6 +62,12 @@ func (p *probe) rest(ctx context.Context, overdrawn *account) {
 	if p.Writes != "" {
 		// A silent watch would still slow each read and write of its object, so it ends for good.
 		p.remove(context.WithoutCancel(ctx))
+		overdrawn.spend(watchCost)
+		// The account ends with the trace, so traces that each ended at once could take most of the program's time.
+		repaid := overdrawn.awaitCredit(ctx)
+		p.run.mu.Lock()
+		defer p.run.mu.Unlock()
+		p.over = repaid
 		return
 	}
 	p.setResting(ctx, true)

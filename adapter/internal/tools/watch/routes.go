@@ -21,6 +21,7 @@ func Routes() []dispatch.Route {
 	w := &watcher{}
 	return []dispatch.Route{
 		dispatch.Tool(protocol.Trace, w.trace, maskOutput, dispatch.Shorten),
+		dispatch.Tool(protocol.LiveTrace, w.liveTrace, maskOutput, dispatch.Shorten),
 		dispatch.Tool(protocol.Profile, w.profile, maskOutput, dispatch.Shorten),
 		dispatch.Tool(protocol.EndTrace, w.end, dispatch.MaskURLs, dispatch.Shorten),
 	}

@@ -24,7 +24,7 @@ import (
 type stage struct {
 	r        *dispatch.Request
 	sessions []*session.Session
-	// own is set where the one session exists for this request alone. It is never listed.
+	// own is set where the one session exists for this request. It is listed only if a person watches.
 	own bool
 	// program is set for a command, and url for a page.
 	program *node.Launched
@@ -40,9 +40,10 @@ type stage struct {
 	resumed      atomic.Int64
 }
 
-// openStage checks a subject and its trigger, and opens or finds its sessions.
-func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject protocol.Subject, trigger *protocol.Trigger) (*stage, error) {
-	if count(subject.Command != "", subject.PID != 0, subject.URL != "", subject.Session != "") > 1 {
+// openStage checks a subject and its trigger, and opens or finds its sessions. live may be nil.
+func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject protocol.Subject, trigger *protocol.Trigger, live *protocol.LiveTraceArgs) (*stage, error) {
+	opens := count(subject.Command != "", subject.PID != 0, subject.URL != "", live != nil && live.Inspector != nil)
+	if opens+count(subject.Session != "") > 1 {
 		return nil, protocol.Errorf(protocol.CodeInvalidArg, "give at most one of command, pid, url and session. To watch a page and its server together, open a session for each and give none")
 	}
 	if subject.Command == "" && len(subject.Args)+len(subject.Env) > 0 {
@@ -53,8 +54,8 @@ func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject pr
 	}
 	st := &stage{r: r, url: subject.URL, trigger: trigger, endAsked: &w.endAsked, since: r.Registry.Sequence.Last(), stopWatching: func() {}}
 	var err error
-	if subject.Command != "" || subject.PID != 0 || subject.URL != "" {
-		err = st.openOwn(ctx, subject)
+	if opens > 0 {
+		err = st.openOwn(ctx, subject, live)
 	} else {
 		err = st.findOpen(ctx, subject.Session)
 	}
@@ -73,7 +74,7 @@ func count(conditions ...bool) int {
 	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
 }
 
-func (st *stage) openOwn(ctx context.Context, subject protocol.Subject) error {
+func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *protocol.LiveTraceArgs) error {
 	r := st.r
 	if subject.Cwd == "" && subject.PID != 0 {
 		subject.Cwd = launch.ProcessDir(subject.PID)
@@ -100,13 +101,29 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject) error {
 			return st.findOpen(ctx, open.ID)
 		}
 		err = s.AttachNode(ctx, r.Grant, protocol.AttachNodeArgs{PID: subject.PID}, options)
+	case subject.URL == "":
+		err = st.attachTo(ctx, s, *live.Inspector, options)
 	default:
 		if err = r.Grant.PermitDestination(subject.URL); err == nil {
-			err = s.LaunchBrowser(ctx, options, launch.ChromeSpec{Headless: true})
+			err = s.LaunchBrowser(ctx, options, launch.ChromeSpec{Headless: live == nil || !live.Window})
 		}
+	}
+	if err == nil && live != nil {
+		err = s.Open(ctx)
 	}
 	if err == nil {
 		st.sessions, st.own = []*session.Session{s}, true
+	}
+	return err
+}
+
+// attachTo applies the target rules afterwards, since only the inspector can tell what it serves.
+func (st *stage) attachTo(ctx context.Context, s *session.Session, inspector protocol.AttachNodeArgs, options engine.Options) error {
+	err := s.AttachNode(ctx, st.r.Grant, inspector, options)
+	if err == nil {
+		if err = s.Permit(ctx, st.r.Grant); err != nil {
+			s.Close()
+		}
 	}
 	return err
 }

@@ -34,24 +34,43 @@ const (
 	traceOutputBytes, lonelyOutputBytes = 600, 2000
 )
 
-func (w *watcher) trace(ctx context.Context, r *dispatch.Request, args protocol.TraceArgs) (result protocol.Traced, err error) {
-	if err := probes.Check(args.Probes); err != nil {
+func (w *watcher) trace(ctx context.Context, r *dispatch.Request, args protocol.TraceArgs) (protocol.Traced, error) {
+	return w.runTrace(ctx, r, args, nil)
+}
+
+func (w *watcher) liveTrace(ctx context.Context, r *dispatch.Request, args protocol.LiveTraceArgs) (protocol.Traced, error) {
+	return w.runTrace(ctx, r, args.TraceArgs, &args)
+}
+
+// runTrace has live where a person watches.
+func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protocol.TraceArgs, live *protocol.LiveTraceArgs) (result protocol.Traced, err error) {
+	var stream *probes.Stream
+	if live != nil && len(live.Messages) > 0 {
+		send := func(hit protocol.Hit) { r.Output(protocol.HitEvent.Wire(), hitBytes(hit), hit) }
+		stream, args.Probes, err = probes.NewStream(args.Probes, live.Messages, send)
+	} else {
+		err = probes.Check(args.Probes)
+	}
+	if err != nil {
 		return result, err
 	}
 	progress := r.StartProgress("Tracing")
 	defer progress.End()
-	st, err := w.openStage(ctx, r, args.Subject, args.Trigger)
+	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, live)
 	if err != nil {
 		return result, err
 	}
 	defer st.closeNoting(&result.Note)
 	options := probes.Options{
-		Owner: r.Client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own,
+		Owner: r.Client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own, Stream: stream,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
 	}
 	run, err := probes.Arm(ctx, args.Probes, options)
 	if err != nil {
 		return result, err
+	}
+	if live != nil {
+		r.Event(protocol.ArmedEvent.Wire(), protocol.Armed{Unbound: run.Unbound()})
 	}
 	result.Ended, result.Trigger = st.perform(ctx, run, args, progress)
 	result.Stuck = st.stuck(ctx, run, result.Ended)
@@ -62,7 +81,7 @@ func (w *watcher) trace(ctx context.Context, r *dispatch.Request, args protocol.
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
-	if s := st.sessions[0]; st.program != nil && s.Root() == nil && s.Undebugged() == "" {
+	if s := st.sessions[0]; stream == nil && st.program != nil && s.Root() == nil && s.Undebugged() == "" {
 		return result, protocol.Errorf(protocol.CodeLaunchFailed, "the command started no Node process. Check it, or raise timeout_ms.%s", describe.LastOutput(s))
 	}
 	result.Crash, result.ExitCode, result.Note = st.crash(), st.exitCode(), st.note()
@@ -143,6 +162,15 @@ func (st *stage) perform(ctx context.Context, run *probes.Run, args protocol.Tra
 	cancel()
 	<-fired
 	return ended, triggered
+}
+
+// hitBytes is roughly what a hit holds while it waits to be written.
+func hitBytes(hit protocol.Hit) int {
+	bytes := len(hit.Message)
+	for _, value := range hit.Vars {
+		bytes += len(value)
+	}
+	return bytes
 }
 
 func isClosed(done <-chan struct{}) bool {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"stepgate/logpoints"
 )
 
 // point is a line or a function to trace.
@@ -30,6 +32,15 @@ func (p point) source() string {
 		}
 	}
 	return p.file
+}
+
+// columns returns the expressions of a template, which a table has a column for.
+func (p point) columns() ([]string, error) {
+	if !strings.Contains(*p.template, "{") {
+		return nil, errNoPlace(*p.template)
+	}
+	template, err := logpoints.Parse(*p.template)
+	return template.Expressions(), err
 }
 
 var place = regexp.MustCompile(`^(.+?):([1-9]\d{0,8})(?::([1-9]\d{0,8}))?$`)

@@ -1,15 +1,20 @@
 package trace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/google/go-dap"
+
 	"stepgate/adapter/protocol"
+	"stepgate/dapclient"
 )
 
 // Target is the program to trace. Exactly one way of naming it may be used,
@@ -22,46 +27,50 @@ type Target struct {
 	Headless bool
 }
 
-// request returns the DAP request that opens the target, and its arguments.
-func (t Target) request() (string, protocol.LaunchConfig, error) {
-	config := protocol.LaunchConfig{Type: "node", HitEvents: true}
-	ways := 0
-	for _, used := range []bool{len(t.Command) > 0, t.PID != 0, t.Attach != "" || t.URL != ""} {
-		if used {
-			ways++
-		}
+// address greets the adapter, and names the target in a trace's arguments.
+func (t Target) address(ctx context.Context, client *dapclient.Client, args *protocol.LiveTraceArgs) error {
+	ways := slices.DeleteFunc([]bool{len(t.Command) > 0, t.PID != 0, t.Attach != "" || t.URL != ""}, func(used bool) bool { return !used })
+	if len(ways) != 1 {
+		return errors.New("name one program to trace: a command after --, or --pid PID, --attach HOST:PORT or --url URL")
 	}
-	if ways != 1 {
-		return "", config, errors.New("name one program to trace: a command after --, or --pid PID, --attach HOST:PORT or --url URL")
+	dir, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("finding the working folder: %w", err)
 	}
-	var err error
-	if config.Cwd, err = os.Getwd(); err != nil {
-		return "", config, fmt.Errorf("finding the working folder: %w", err)
-	}
-	if t.URL != "" {
-		config.Type, config.URL, config.WebRoot = "chrome", t.URL, config.Cwd
+	if _, err := client.Initialize(ctx, dap.InitializeRequestArguments{ClientID: "stepgate-trace", AdapterID: "stepgate", LinesStartAt1: true, ColumnsStartAt1: true, PathFormat: "path"}); err != nil {
+		return err
 	}
 	switch {
 	case len(t.Command) > 0:
-		config.RuntimeExecutable, config.RuntimeArgs = t.Command[0], t.Command[1:]
-		return "launch", config, nil
+		args.Command, args.Args = t.Command[0], t.Command[1:]
 	case t.PID != 0:
-		config.ProcessID, config.ContinueOnAttach = protocol.Numeral(strconv.Itoa(t.PID)), true
-		return "attach", config, nil
-	case t.Attach != "":
-		config.ContinueOnAttach = true
-		err = setAddress(&config, t.Attach)
-		return "attach", config, err
-	case t.Headless || runtime.GOOS == "linux" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "":
-		config.RuntimeArgs = []string{"--headless=new"}
+		// A line's file is shown from here, and a table's from the program's own folder.
+		if args.PID = t.PID; len(args.Messages) > 0 {
+			args.Cwd = dir
+		}
+	case t.Attach == "":
+		args.URL, args.Window = t.URL, !t.Headless && (runtime.GOOS != "linux" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != "")
+	default:
+		inspector, err := parseInspector(t.Attach)
+		if err != nil || t.URL == "" {
+			args.Inspector = &inspector
+			return err
+		}
+		// A page that is open already is found as an editor finds it. The trace then takes that session.
+		config := protocol.LaunchConfig{
+			Type: "chrome", URL: t.URL, Cwd: dir, WebRoot: dir, ContinueOnAttach: true, WebsocketAddress: inspector.URL, Address: inspector.Host,
+		}
+		if inspector.Port != 0 {
+			config.Port = protocol.Numeral(strconv.Itoa(inspector.Port))
+		}
+		return client.Start(ctx, "attach", config, func(context.Context) error { return nil })
 	}
-	return "launch", config, nil
+	return nil
 }
 
-func setAddress(config *protocol.LaunchConfig, address string) error {
+func parseInspector(address string) (protocol.AttachNodeArgs, error) {
 	if strings.HasPrefix(address, "ws://") || strings.HasPrefix(address, "wss://") {
-		config.WebsocketAddress = address
-		return nil
+		return protocol.AttachNodeArgs{URL: address}, nil
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -69,8 +78,7 @@ func setAddress(config *protocol.LaunchConfig, address string) error {
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || number == 0 {
-		return fmt.Errorf("--attach %s: expected HOST:PORT, a port, or a ws:// URL", address)
+		return protocol.AttachNodeArgs{}, fmt.Errorf("--attach %s: expected HOST:PORT, a port, or a ws:// URL", address)
 	}
-	config.Address, config.Port = host, protocol.Numeral(strconv.FormatUint(number, 10))
-	return nil
+	return protocol.AttachNodeArgs{Host: host, Port: int(number)}, nil
 }

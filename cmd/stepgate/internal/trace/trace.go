@@ -3,14 +3,14 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
 	"time"
-
-	"github.com/google/go-dap"
 
 	"stepgate/adapter/protocol"
 	"stepgate/dapclient"
@@ -37,19 +37,28 @@ type Options struct {
 	Stdout, Stderr *os.File
 }
 
+func (t *Trace) launched() bool { return len(t.options.Target.Command) > 0 }
+
+const (
+	// untilStopped stands for no timeout.
+	untilStopped = 24 * time.Hour
+	// evaluationLimit replaces it for a trigger's code, which Ctrl-C cannot stop, and which may loop in a live server.
+	evaluationLimit = 30 * time.Second
+	// interruptGrace is how long a command may take to end by itself after Ctrl-C, which the terminal sends it too.
+	interruptGrace = 2 * time.Second
+	// endRetry is how often the adapter is asked to end a trace that may not have begun yet.
+	endRetry = 100 * time.Millisecond
+)
+
 // Trace is a trace that is ready to run, once.
 type Trace struct {
 	options Options
-	client  *dapclient.Client
-	view    view
-}
-
-// view is a way to show hits.
-type view interface {
-	// handle gets the adapter's events, in order.
-	handle(dapclient.Event)
-	// show watches the program until the trace ends, and returns the exit code for stepgate.
-	show(ctx context.Context) (int, error)
+	points  []point
+	args    protocol.LiveTraceArgs
+	// finish ends the trace early.
+	finish context.CancelFunc
+	// dropped belongs to the event handler until the client has been synced.
+	dropped int
 }
 
 // New checks the options. Lines that all have templates are printed as they are hit, and anything else as tables.
@@ -58,35 +67,94 @@ func New(options Options) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Trace{options: options}
-	if options.Trigger != nil || len(options.Others) > 0 || slices.ContainsFunc(points, func(p point) bool { return p.template == nil }) {
-		t.view, err = newSurvey(t, points)
-	} else {
-		t.view, err = newLines(t, points)
+	if len(points)+len(options.Others) == 0 {
+		return nil, errors.New("say what to trace: FILE:LINE TEMPLATE, FILE#function, --exceptions or --writes EXPR")
 	}
-	return t, err
+	t := &Trace{options: options, points: points}
+	args := &t.args
+	streams := options.Trigger == nil && len(options.Others) == 0 && !slices.ContainsFunc(points, func(p point) bool { return p.template == nil })
+	for _, p := range points {
+		probe := protocol.Probe{File: p.file, Line: p.line, Column: max(p.column-1, 0), Function: p.function, When: options.When, Lines: options.Lines && p.line == 0}
+		switch {
+		case streams && *p.template == "":
+			return nil, fmt.Errorf("%s has an empty template: say what to print, such as 'total={total}', or leave it out", p.word)
+		case streams:
+			probe.File, args.Messages = p.source(), append(args.Messages, *p.template)
+		case p.template != nil:
+			if probe.Values, err = p.columns(); err != nil {
+				return nil, err
+			}
+		}
+		args.Probes = append(args.Probes, probe)
+	}
+	args.Probes = append(args.Probes, options.Others...)
+	args.Trigger, args.MaxHits, args.MaxRows = options.Trigger, options.MaxHits, options.MaxRows
+	limit := untilStopped
+	if options.Trigger != nil && options.Trigger.Evaluate != "" {
+		limit = evaluationLimit
+	}
+	if args.TimeoutMS = int(max(cmp.Or(options.For, limit).Milliseconds(), 1)); options.Trigger == nil {
+		// A page that has loaded is still the user's to click in.
+		args.SettleMS = new(args.TimeoutMS)
+	}
+	return t, nil
 }
+
+func (t *Trace) streams() bool { return len(t.args.Messages) > 0 }
 
 // Run traces until the program exits, a limit is reached or ctx ends, and
 // closes conn. It returns the exit code for stepgate.
 func (t *Trace) Run(ctx context.Context, conn io.ReadWriteCloser) (int, error) {
-	t.client = dapclient.New(conn, dapclient.Options{OnEvent: t.view.handle})
-	defer t.client.Close()
-	code, err := t.view.show(ctx)
+	var tracing context.Context
+	tracing, t.finish = context.WithCancel(context.WithoutCancel(ctx))
+	defer t.finish()
+	defer context.AfterFunc(ctx, func() {
+		if t.streams() && t.launched() && errors.Is(context.Cause(ctx), t.options.Interrupt) {
+			time.AfterFunc(interruptGrace, t.finish)
+		} else {
+			t.finish()
+		}
+	})()
+
+	client := dapclient.New(conn, dapclient.Options{OnEvent: t.handle})
+	defer client.Close()
+	var traced protocol.Traced
+	err := t.options.Target.address(ctx, client, &t.args)
+	if err == nil {
+		traced, err = CallUntil(tracing, client, protocol.LiveTrace, t.args)
+	}
+	if err == nil {
+		// The last hits may not have been printed yet.
+		err = client.Sync(context.WithoutCancel(ctx))
+	}
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
 		return 0, errors.New(refusal.Message)
+	} else if err != nil {
+		return 0, err
 	}
-	return code, err
+	return t.exitCode(traced), t.conclude(traced)
 }
 
-func (t *Trace) launched() bool { return len(t.options.Target.Command) > 0 }
+// CallUntil sends a trace or a profile, and has it end and report when ctx does. Cancelling it would lose what it has seen.
+func CallUntil[In, Out any](ctx context.Context, client *dapclient.Client, command protocol.Command[In, Out], args In) (Out, error) {
+	calling, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
+	defer context.AfterFunc(ctx, func() {
+		for calling.Err() == nil {
+			_, _ = dapclient.Call(calling, client, protocol.EndTrace, protocol.None{})
+			time.Sleep(endRetry)
+		}
+	})()
+	return dapclient.Call(calling, client, command, args)
+}
 
-// initialize greets the adapter, and returns the request that opens the target as an editor would.
-func (t *Trace) initialize(ctx context.Context) (request string, config protocol.LaunchConfig, err error) {
-	if request, config, err = t.options.Target.request(); err == nil {
-		_, err = t.client.Initialize(ctx, dap.InitializeRequestArguments{
-			ClientID: "stepgate-trace", AdapterID: "stepgate", LinesStartAt1: true, ColumnsStartAt1: true, PathFormat: "path",
-		})
+func (t *Trace) exitCode(traced protocol.Traced) int {
+	switch {
+	case t.launched():
+		return *cmp.Or(traced.ExitCode, new(0))
+	case traced.Trigger != nil && traced.Trigger.Error != "" && !slices.ContainsFunc(traced.Probes, func(report protocol.ProbeReport) bool { return report.Hits > 0 }),
+		!slices.ContainsFunc(traced.Probes, func(report protocol.ProbeReport) bool { return report.Verified }):
+		return 1
 	}
-	return request, config, err
+	return 0
 }

@@ -159,3 +159,22 @@ func TestTheTerminalSaysThatHitsWereMissed(t *testing.T) {
 	trace.WantExit(0)
 	wantText(t, trace.Stdout()+trace.Stderr(), "hits seen (s", "hits in that time were missed")
 }
+
+func TestPrintedHitsKeepToTheBudgetToo(t *testing.T) {
+	project := debugtest.NewProject(t)
+	live := startWorkshop(project, "busy")
+	// More hits than one burst pays for.
+	trace := project.Stepgate("trace", project.Place("workshop.cjs", "double"), "n={n}", "--pid", strconv.Itoa(live.PID), "--max-hits", "200")
+	trace.WantExit(0)
+	wantText(t, trace.Stderr(), "sampled, to spare the program")
+	if printed := strings.Count(trace.Stdout(), "n="); printed != 200 {
+		t.Errorf("%d hits were printed, want 200", printed)
+	}
+}
+
+func TestATraceEndsOnceItsOnlyWatchHasStopped(t *testing.T) {
+	project := debugtest.NewProject(t)
+	live := startWorkshop(project, "busy")
+	project.MCP().Call("trace", args{"pid": live.PID, "probes": []args{{"writes": "stats"}}, "timeout_ms": patientMS}).
+		Want("ended", "probes_off").Want("probes.0.missed.how", "stopped")
+}
