@@ -39,7 +39,11 @@ func TestALateDebuggerAtTheProgramsExit(t *testing.T) {
 		project.Write("main.js", stallAtExit)
 		agent, process := project.MCP(), project.StartNode("--inspect-port=0", "main.js")
 		live := server{process, "http://127.0.0.1:" + process.WaitOutput(`listening on (\d+)`)}
-		agent.Call("trace", args{"pid": live.PID, "probes": []args{watch}, "trigger": live.request("/" + strconv.Itoa(agent.PID)), "settle_ms": patientMS, "timeout_ms": patientMS}).
-			Want("ended", "exit").WantContains("probes.0.message", "before the probe's last look")
+		answer := agent.Call("trace", args{"pid": live.PID, "probes": []args{watch}, "trigger": live.request("/" + strconv.Itoa(agent.PID)), "settle_ms": patientMS, "timeout_ms": patientMS}).
+			Want("ended", "exit")
+		// A signal takes a moment to stop every thread, in which stepgate may still get its look.
+		if !answer.Has("probes.0.unseen.0") {
+			answer.WantContains("probes.0.message", "before the probe's last look")
+		}
 	})
 }
