@@ -80,6 +80,8 @@ type Breakpoint struct {
 	// Hits counts the times that it paused or logged.
 	Hits      int    `json:"hits"`
 	LastError string `json:"last_error,omitempty"`
+	// OtherColumns is where the line has code of other functions, which the breakpoint does not watch. It is given while there is no hit.
+	OtherColumns []int `json:"other_columns,omitempty"`
 }
 
 // PauseOnExceptionsArgs are the arguments of SetPauseOnExceptions.

@@ -108,7 +108,7 @@ type ProbeReport struct {
 	// Rows are the first and the last hits, and Omitted counts those between.
 	Rows    []Row `json:"rows"`
 	Omitted int   `json:"omitted"`
-	// Odd is the first row in which a value changed type or turned NaN, null or undefined. Message says which.
+	// Odd is the first row in which a value of a steady type has another, or is NaN. Message says which.
 	Odd Row `json:"odd,omitempty"`
 	// BeforeOdd is the row before Odd. A line's values are read before it runs, so the cause is often there.
 	BeforeOdd Row `json:"before_odd,omitempty"`

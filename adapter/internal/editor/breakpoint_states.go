@@ -3,9 +3,14 @@ package editor
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/google/go-dap"
 
+	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/engine/scripts"
@@ -97,4 +102,25 @@ func (e *editor) changeOf(s *session.Session, b *breakpoint) any {
 		return nil
 	}
 	return breakpointChange{"changed", body}
+}
+
+// describeMissedColumns returns nil unless a breakpoint never stopped on a line that holds other functions too.
+func (e *editor) describeMissedColumns(s *session.Session) any {
+	if s.Session == nil {
+		return nil
+	}
+	e.mu.Lock()
+	set := slices.SortedFunc(maps.Keys(e.requested.byBreakpoint), func(a, b *engine.Breakpoint) int { return a.ID - b.ID })
+	first := e.dialect.place(scripts.Position{}).Column
+	e.mu.Unlock()
+	var text strings.Builder
+	for _, b := range set {
+		if _, tally := s.Inspect(b); tally.Hits == 0 && !b.Logs() && len(b.OtherColumns()) > 0 {
+			fmt.Fprintf(&text, "stepgate: the breakpoint at %s:%d did not stop; %s\n", s.Project.Display(b.File), b.At.Line+1, describe.OtherColumns(b.OtherColumns(), first))
+		}
+	}
+	if text.Len() == 0 {
+		return nil
+	}
+	return output{Category: "console", Output: text.String()}
 }

@@ -71,6 +71,7 @@ func (e *editor) relay(s *session.Session, event session.Event) {
 		}
 	case engine.Ended:
 		e.conn.LateEvent("output", func(context.Context) any { return describeUndebugged(s) })
+		e.conn.LateEvent("output", func(context.Context) any { return e.describeMissedColumns(s) })
 		if event.ExitCode != nil {
 			e.conn.Event("exited", dap.ExitedEventBody{ExitCode: *event.ExitCode})
 		} else {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/engine/scripts"
@@ -24,6 +25,10 @@ type Breakpoint struct {
 	point Point
 	// tally is guarded by Session.mu.
 	tally Tally
+	// found says that some script has the line's code.
+	found atomic.Bool
+	// otherColumns is what OtherColumns returns.
+	otherColumns atomic.Pointer[[]int]
 }
 
 // Tally counts what happened at a breakpoint.
@@ -46,7 +51,7 @@ func (s *Session) AddBreakpoint(owner Owner, spec binding.BreakpointSpec) (*Brea
 		return nil, err
 	}
 	b := &Breakpoint{Owner: owner, BreakpointSpec: spec, rule: rule}
-	b.point = Point{Owner: owner, Spec: spec, Plan: b.plan, Stops: !b.Logs(), breakpoint: b}
+	b.point = Point{Owner: owner, Spec: spec, Plan: b.plan, Stops: !b.Logs(), ShowsThrows: true, breakpoint: b}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -105,24 +110,54 @@ func (s *Session) Inspect(b *Breakpoint) (binding.Status, Tally) {
 // Logs reports whether the breakpoint is a logpoint.
 func (b *Breakpoint) Logs() bool { return b.rule.Log != nil }
 
-func (b *Breakpoint) plan(ctx context.Context, source *scripts.Source) (captures []Capture, _ string, err error) {
-	var stops []scripts.Position
-	if b.Function != "" {
-		stops, err = source.FunctionStops(ctx, b.Function)
-	} else {
-		stops, err = source.LineStops(ctx, b.At, b.Slide)
+// OtherColumns returns where the breakpoint's line has code of other functions, which it does not watch.
+func (b *Breakpoint) OtherColumns() []int {
+	if columns := b.otherColumns.Load(); columns != nil {
+		return *columns
 	}
-	for _, at := range stops {
-		place := source.Place(ctx, at)
-		c := Capture{At: at, When: place.Condition(ctx, b.Condition), Stop: !b.Logs(), Sink: b.take}
-		if b.Logs() {
-			for _, expression := range b.rule.Log.Expressions() {
-				c.Values = append(c.Values, place.Condition(ctx, expression))
+	return nil
+}
+
+func (b *Breakpoint) plan(ctx context.Context, source *scripts.Source) (captures []Capture, _ string, err error) {
+	var expressions []string
+	if b.Logs() {
+		expressions = b.rule.Log.Expressions()
+	}
+	stops, err := b.stops(ctx, source, append([]string{b.Condition}, expressions...))
+	for _, stop := range stops {
+		c := Capture{At: stop.At, When: stop.Condition(ctx, b.Condition), Stop: !b.Logs(), Sink: func(ctx context.Context, record Record) {
+			// A server and a client can each be built from their own part of one file.
+			if !stop.Passed || !b.found.Load() {
+				b.take(ctx, record)
 			}
+		}}
+		for _, expression := range expressions {
+			c.Values = append(c.Values, stop.Condition(ctx, expression))
+		}
+		if c.When != "" || len(c.Values) > 0 {
+			c = TargetOf(source.Script).Session.AtReturn(&b.point, stop.Return(ctx), c)
+		}
+		if !stop.Passed {
+			b.found.Store(true)
 		}
 		captures = append(captures, c)
 	}
 	return captures, "", err
+}
+
+func (b *Breakpoint) stops(ctx context.Context, source *scripts.Source, expressions []string) (stops []scripts.LineStop, err error) {
+	if b.Function != "" {
+		starts, err := source.FunctionStops(ctx, b.Function)
+		for _, at := range starts {
+			stops = append(stops, scripts.LineStop{Location: source.Place(ctx, at)})
+		}
+		return stops, err
+	}
+	stops, others, err := source.PlacesOnLine(ctx, scripts.LineQuery{At: b.At, Slide: b.Slide, Expressions: expressions})
+	if len(stops) > 0 {
+		b.otherColumns.Store(&others)
+	}
+	return stops, err
 }
 
 // take is the breakpoint's sink.

@@ -93,7 +93,7 @@ func (f *Frame) Rewrite(ctx context.Context, expression string) (string, *values
 	if errors.As(err, &away) {
 		return "", &values.Thrown{Message: "ReferenceError: " + err.Error()}
 	}
-	return rewritten, nil
+	return f.pastBlocks(ctx, rewritten), nil
 }
 
 // Evaluate evaluates an expression in the frame, in the author's names.

@@ -24,6 +24,8 @@ type Point struct {
 	Plan func(context.Context, *scripts.Source) (captures []Capture, problem string, err error)
 	// Stops says that the point halts the program, and wants async stacks there. Once the point is added, Session.mu guards it.
 	Stops bool
+	// ShowsThrows spends some halts so that a capture which does not stop hides no throw from those who watch them.
+	ShowsThrows bool
 	// Thrown is called while the program is halted at any throw or rejection.
 	Thrown func(context.Context, *Pause)
 	// Uncaught is called for what the runtime reports as uncaught. It runs on the reader.
@@ -134,7 +136,7 @@ func (s *Session) addPoint(p *Point) {
 		return
 	}
 	p.placed = &binding.Point{
-		Spec:   p.Spec,
+		Spec: p.Spec, ShowsThrows: p.ShowsThrows,
 		Permit: func(ctx context.Context, script *scripts.Script) error { return Permit(ctx, script, p.Owner) },
 		Plan: func(ctx context.Context, source *scripts.Source) (claims []binding.Claim, problem string, err error) {
 			captures, problem, err := p.Plan(ctx, source)

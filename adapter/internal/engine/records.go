@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/logpoints"
@@ -39,10 +40,12 @@ func (t *Target) reported(payload string) {
 		s.options.Logger.Warn("undecodable breakpoint report", zap.Error(err))
 		return
 	}
+	var guarded bool
+	report.ID, guarded = binding.Unguard(report.ID)
 	record := Record{Report: report, Target: t, Size: 2 * len(payload)}
 	s.mu.Lock()
 	from, w := s.points.captures[report.ID], &t.waiting
-	waits := from != nil && from.Stop && report.Passed
+	waits := from != nil && (from.Stop && report.Passed || guarded)
 	switch {
 	case !waits:
 		delete(w.byCapture, report.ID)
@@ -74,7 +77,7 @@ func (t *Target) takeWaiting() waiting {
 type delivery struct {
 	to     *capture
 	record Record
-	// halted is false for a signal whose own halt never came.
+	// halted is false for a signal whose own halt never came, and for a record that did not ask for the halt.
 	halted bool
 }
 
@@ -153,7 +156,12 @@ func (t *Target) deliveriesAt(h *halt, reports waiting, hit []backend.Breakpoint
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(here)) {
-		deliveries = append(deliveries, delivery{s.points.captures[id], here[id], true})
+		to := s.points.captures[id]
+		wanted := to.Stop && here[id].Passed
+		if !wanted && s.binding.CountGuardHalt(to.point.placed) {
+			t.reconcileSoon()
+		}
+		deliveries = append(deliveries, delivery{to, here[id], wanted})
 	}
 	return deliveries
 }

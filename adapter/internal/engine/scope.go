@@ -118,7 +118,7 @@ func (f *Frame) Locals(ctx context.Context) (values.Listing, error) {
 			}
 		}
 	}
-	return merged, nil
+	return f.withReturned(ctx, merged), nil
 }
 
 // SetVariable assigns the value of an expression to the variable that the author calls name.

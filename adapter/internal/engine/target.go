@@ -53,6 +53,8 @@ type Target struct {
 	reconciler reconciler
 	// bill is what the current halt costs the points that looked at it.
 	bill atomic.Pointer[haltBill]
+	// lateRecord hands over the record of a condition that is evaluated during a halt.
+	lateRecord atomic.Pointer[Record]
 
 	// The rest is guarded by Session.mu.
 	url, title string

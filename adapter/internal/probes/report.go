@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/protocol"
@@ -22,6 +23,14 @@ func (r *Run) Doubt() {
 	r.doubtful = true
 }
 
+// TimeUp notes that a program which was started for the run was still going when that much time had passed.
+// setting is the client's name for that time.
+func (r *Run) TimeUp(after time.Duration, setting string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.timeUp, r.timeSetting = after, setting
+}
+
 // Reports describes what each probe of a stopped run saw, in about budget bytes of rows in all.
 func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	reports := make([]protocol.ProbeReport, len(r.probes))
@@ -36,25 +45,26 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 			exceptions.locateUnseen(ctx)
 		}
 	}
+	seen := r.extent()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// What a quiet probe leaves of its share goes to the busier ones.
 	slices.SortStableFunc(order, func(a, b int) int { return r.probes[a].table.hits - r.probes[b].table.hits })
 	for done, i := range order {
-		reports[i] = r.probes[i].report(statuses[i], budget/(len(order)-done))
+		reports[i] = r.probes[i].report(statuses[i], seen, budget/(len(order)-done))
 		budget -= reportBytes(&reports[i])
 	}
 	return reports
 }
 
-func (p *probe) report(status binding.Status, budget int) protocol.ProbeReport {
+func (p *probe) report(status binding.Status, seen extent, budget int) protocol.ProbeReport {
 	report := protocol.ProbeReport{Verified: status.Verified()}
 	var sentences []string
 	if listener, ok := p.listener.(concluder); ok {
 		sentences = listener.conclude(&report)
 	}
 	if p.Writes == "" || status.Verified() {
-		sentences = append(sentences, strings.TrimSuffix(strings.Replace(status.Message, "not loaded yet: no script so far", "never loaded: no script", 1), ". It binds when one does"), status.Warning)
+		sentences = append(sentences, p.whyUnbound(status, seen), status.Warning)
 	}
 	if p.failures > 0 {
 		sentences = append(sentences, fmt.Sprintf("when threw %d times, which counts as false: %s", p.failures, p.lastFailure))
@@ -70,9 +80,9 @@ func (p *probe) report(status binding.Status, budget int) protocol.ProbeReport {
 	case p.failures == 0 && p.run.doubtful:
 		sentences = append(sentences, "no hit was reported, though the program may have stopped in one")
 	case p.failures == 0 && p.rests == 0 && !p.run.full():
-		sentences = append(sentences, "it never ran")
+		sentences = append(sentences, p.whyQuiet(seen))
 	}
-	p.table.fill(&report, budget-len(encode(report.Unseen)))
+	oddity := p.table.fill(&report, budget-len(encode(report.Unseen)))
 	if p.streams() {
 		report.Rows, report.Omitted = []protocol.Row{}, 0
 	}
@@ -87,7 +97,7 @@ func (p *probe) report(status binding.Status, budget int) protocol.ProbeReport {
 	}
 	var gaps string
 	report.Missed, gaps = p.gaps()
-	sentences = append([]string{gaps, p.table.oddity}, sentences...)
+	sentences = append([]string{gaps, oddity}, sentences...)
 	if report.Omitted > 0 && (p.Line != 0 || p.Function != "") {
 		sentences = append(sentences, "max_rows or when gives other rows")
 	} else if report.Omitted > 0 {
@@ -95,6 +105,62 @@ func (p *probe) report(status binding.Status, budget int) protocol.ProbeReport {
 	}
 	report.Message = strings.Join(slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" }), "; ")
 	return report
+}
+
+// extent says how much of its programs' lives a run saw. It is the evidence for any "never".
+type extent struct {
+	// whole is set if they were started for the run and have ended by themselves.
+	whole bool
+	// partial is set if one of their processes ran without a debugger.
+	partial bool
+}
+
+func (r *Run) extent() extent {
+	seen := extent{whole: r.options.Disposable}
+	for _, s := range r.options.Sessions {
+		seen.whole = seen.whole && s.Ended() != nil && !s.Ended().Abrupt
+		seen.partial = seen.partial || s.Undebugged() != ""
+	}
+	return seen
+}
+
+func (r *Run) timeRanOut(before string) string {
+	return fmt.Sprintf("time ran out after %d ms, before %s. If the program needs longer, raise %s", r.timeUp.Milliseconds(), before, r.timeSetting)
+}
+
+// whyUnbound words a status for a trace that is over.
+func (p *probe) whyUnbound(status binding.Status, seen extent) string {
+	if status.Sought == "" || p.unknownFile != "" {
+		return status.Message
+	}
+	sentence := "not loaded while it was traced: no script " + status.Sought
+	switch {
+	case seen.partial:
+		sentence = "not found: in the processes that were debugged, no script " + status.Sought
+	case p.run.timeUp > 0:
+		sentence = p.run.timeRanOut("any script loaded that " + status.Sought)
+	case status.Suspicion != "" || p.Function != "" && p.File == "":
+		sentence = "not found: no script " + status.Sought
+	case seen.whole:
+		sentence = "never loaded: no script " + status.Sought
+	}
+	return strings.TrimSuffix(sentence+". "+status.Suspicion, ". ")
+}
+
+// whyQuiet is for a probe that was bound and on all the time, and saw nothing.
+func (p *probe) whyQuiet(seen extent) string {
+	line, isLine := p.listener.(*lineProbe)
+	switch {
+	case isLine && line.partly() != "":
+		return line.partly()
+	case seen.partial:
+		return "it did not run in the processes that were debugged"
+	case p.run.timeUp > 0:
+		return p.run.timeRanOut("it had run")
+	case seen.whole:
+		return "it never ran"
+	}
+	return "it did not run while it was traced"
 }
 
 // Squeeze is the last resort for reports that are wide: many probes, each with

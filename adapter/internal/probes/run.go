@@ -35,6 +35,8 @@ type Options struct {
 	MaxHits int
 	// MaxRows is how many rows each probe keeps.
 	MaxRows int
+	// FirstColumn is the number that the client gives a line's first column.
+	FirstColumn int
 	// Stream may be nil.
 	Stream *Stream
 }
@@ -57,6 +59,9 @@ type Run struct {
 	stopped bool
 	// doubtful is set by Doubt.
 	doubtful bool
+	// timeUp and timeSetting are set by TimeUp.
+	timeUp      time.Duration
+	timeSetting string
 	// armedAt and stoppedAt bound the time for which the probes were wanted.
 	armedAt, stoppedAt time.Time
 	// shortStacks says that a program was too busy for async stacks.
@@ -96,7 +101,7 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 	run := &Run{options: options, accounts: map[*engine.Session]*account{}, exits: map[*engine.Target]engine.Undo{}}
 	for _, spec := range specs {
 		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}
-		p.table = table{maxRows: options.MaxRows, kinds: map[string]string{}, memberKinds: map[string]map[string]string{}}
+		p.table = table{maxRows: options.MaxRows}
 		switch {
 		case spec.Line != 0:
 			p.listener = &lineProbe{probe: p}
@@ -127,6 +132,7 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 			for s, armed := range p.armed {
 				if (armed.Thrown != nil) == throws {
 					armed.Stops = armed.Stops && !run.accounts[s].busy
+					armed.ShowsThrows = armed.ShowsThrows || slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Exceptions != "" })
 					s.AddPoint(armed)
 				}
 			}
@@ -266,10 +272,10 @@ func (p *probe) status() (best binding.Status) {
 			continue
 		}
 		status := s.PointStatus(armed)
-		if status.Verified() {
+		if status.Verified() && !status.Moved {
 			return status
 		}
-		if status.Reason >= best.Reason {
+		if status.Verified() || !best.Verified() && status.Reason >= best.Reason {
 			best = status
 		}
 	}

@@ -3,8 +3,6 @@ package probes
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
 
 	"stepgate/adapter/protocol"
@@ -36,16 +34,7 @@ type table struct {
 	maxRows     int
 	hits        int
 	first, last []*row
-	// kinds holds the kind of each column's latest value.
-	kinds map[string]string
-	odd   *row
-	// beforeOdd is kept only for a line.
-	beforeOdd *row
-	oddity    string
-	// oddMember is set while the odd row is so only for an object's member. A column that turns odd goes before it.
-	oddMember bool
-	// memberKinds holds what kinds does for the members of each column.
-	memberKinds map[string]map[string]string
+	oddities    oddities
 }
 
 func (t *table) add() *row {
@@ -66,44 +55,20 @@ func (t *table) set(in *row, column string, to cell) {
 	in.cells[column] = to
 }
 
-// record sets a value, and weighs it against the column's one before.
+// record sets a value, and weighs it against the column's others.
 func (t *table) record(in *row, column string, to value) {
 	t.set(in, column, to)
-	if kind := to.kind(); kind != "" {
-		t.weigh(in, column, t.kinds[column], kind)
-		t.kinds[column] = kind
-	}
-	if t.odd != nil {
-		return
-	}
-	was, now := t.memberKinds[column], to.memberKinds()
-	t.memberKinds[column] = now
-	for _, name := range slices.Sorted(maps.Keys(now)) {
-		if was[name] == "number" && now[name] != "number" {
-			t.weigh(in, column+"."+name, was[name], now[name])
-			t.oddMember = true
-			return
-		}
-	}
-}
-
-func (t *table) weigh(in *row, what, was, is string) {
-	switch {
-	case was == is || t.odd != nil && !t.oddMember && t.odd.number <= in.number:
-	case was != "":
-		t.odd, t.oddMember, t.oddity = in, false, fmt.Sprintf("odd: %s turns from %s to %s at hit %d", what, was, is, in.number)
-	case is == "NaN":
-		t.odd, t.oddMember, t.oddity = in, false, fmt.Sprintf("odd: %s is NaN at hit %d", what, in.number)
-	}
+	t.oddities.see("", column, sighting{row: in, turn: in.number}, to)
 }
 
 // fill writes the table into about budget bytes. It cuts large values first,
-// then leaves out rows from the middle, and cuts further only for the last two.
-func (t *table) fill(report *protocol.ProbeReport, budget int) {
+// then leaves out rows from the middle, and cuts further only for the last two. It returns a sentence on the odd row, or "".
+func (t *table) fill(report *protocol.ProbeReport, budget int) (oddity string) {
+	odd, oddity := t.oddities.first()
 	rows := slices.Concat(t.first, t.last)
 	report.Hits, report.Columns = t.hits, append([]string{numberColumn}, t.columns...)
 	for _, column := range t.trailing {
-		if slices.ContainsFunc(append(rows, t.odd), func(r *row) bool { return r != nil && r.cells[column] != nil }) {
+		if slices.ContainsFunc(append(rows, odd.row), func(r *row) bool { return r != nil && r.cells[column] != nil }) {
 			report.Columns = append(report.Columns, column)
 		}
 	}
@@ -116,7 +81,7 @@ func (t *table) fill(report *protocol.ProbeReport, budget int) {
 			least = 1
 		}
 		kept := slices.Clone(rows)
-		for t.write(report, kept, limit) > budget && limit <= rowCellBytes && len(kept) > least {
+		for t.write(report, kept, odd, limit) > budget && limit <= rowCellBytes && len(kept) > least {
 			kept = slices.Delete(kept, len(kept)/2, len(kept)/2+1)
 		}
 		if reportBytes(report) <= budget {
@@ -124,10 +89,11 @@ func (t *table) fill(report *protocol.ProbeReport, budget int) {
 		}
 	}
 	report.Omitted = t.hits - len(report.Rows)
+	return oddity
 }
 
 // write returns the size of what it wrote.
-func (t *table) write(report *protocol.ProbeReport, rows []*row, limit int) int {
+func (t *table) write(report *protocol.ProbeReport, rows []*row, odd sighting, limit int) int {
 	written := func(r *row) (cells protocol.Row) {
 		if r == nil {
 			return nil
@@ -141,7 +107,7 @@ func (t *table) write(report *protocol.ProbeReport, rows []*row, limit int) int 
 		}
 		return cells
 	}
-	report.Rows, report.Odd, report.BeforeOdd = make([]protocol.Row, len(rows)), written(t.odd), written(t.beforeOdd)
+	report.Rows, report.Odd, report.BeforeOdd = make([]protocol.Row, len(rows)), written(odd.row), written(odd.before)
 	var above protocol.Row
 	for i, r := range rows {
 		whole := written(r)

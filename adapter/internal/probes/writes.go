@@ -241,7 +241,7 @@ func (p *writeProbe) wrote(ctx context.Context, record engine.Record) {
 		read := valuesOf(record.Report)
 		if added := p.newRow(); added != nil {
 			added.cells = map[string]cell{"path": text(read[0].Text), "old": read[1], "new": read[2], "stack": frames}
-			p.table.weigh(added, read[0].Text, read[1].kind(), read[2].kind())
+			p.table.oddities.change(read[0].Text, added, read[1].kind(), read[2].kind())
 		}
 	})
 }

@@ -173,6 +173,9 @@ func describeBreakpoints(r *dispatch.Request) []protocol.Breakpoint {
 			Condition: b.Condition, HitCondition: b.HitCondition, LogMessage: b.LogMessage,
 			Binding: bindingOf(status), Hits: tally.Hits, LastError: tally.LastError,
 		})
+		if tally.Hits == 0 {
+			described[len(described)-1].OtherColumns = b.OtherColumns()
+		}
 	}
 	return described
 }

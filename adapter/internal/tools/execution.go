@@ -11,6 +11,7 @@ import (
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 )
@@ -110,11 +111,21 @@ func historyOf(s *session.Session, b *engine.Breakpoint, doubtful bool) string {
 	var facts []string
 	switch {
 	case !status.Verified():
-		facts = append(facts, "it never bound, so the line never ran under it: "+status.Message)
+		facts = append(facts, "it never bound: "+whyUnbound(s, status))
 	case tally == engine.Tally{} && doubtful:
 		facts = append(facts, "no pass was reported, though the program may have stopped in one")
-	case tally == engine.Tally{}:
-		facts = append(facts, "the line never ran")
+	case tally != engine.Tally{}:
+	case len(b.OtherColumns()) > 0:
+		facts = append(facts, fmt.Sprintf("its place, at column %d, has not run since it was set", status.Places[0].Position.Column))
+	case s.Undebugged() != "":
+		facts = append(facts, "the line has not run in a process that is debugged")
+	case s.Ended() != nil:
+		facts = append(facts, "the line never ran after the breakpoint was set")
+	default:
+		facts = append(facts, "the line has not run since the breakpoint was set")
+	}
+	if columns := b.OtherColumns(); len(columns) > 0 && tally.Hits == 0 {
+		facts = append(facts, describe.OtherColumns(columns, 0))
 	}
 	if tally.False > 0 {
 		facts = append(facts, fmt.Sprintf("it ran %s and the condition was false", times(tally.False)))
@@ -134,6 +145,14 @@ func historyOf(s *session.Session, b *engine.Breakpoint, doubtful bool) string {
 		facts = append(facts, status.Warning)
 	}
 	return place + ": " + strings.Join(facts, "; ")
+}
+
+// whyUnbound does not call a file unloaded that may be in a process without a debugger.
+func whyUnbound(s *session.Session, status binding.Status) string {
+	if status.Sought != "" && s.Undebugged() != "" {
+		return strings.TrimSuffix("in the processes that are debugged, no script "+status.Sought+". "+status.Suspicion, ". ")
+	}
+	return status.Message
 }
 
 func times(count int) string {

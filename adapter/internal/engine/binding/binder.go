@@ -40,6 +40,8 @@ type Binder struct {
 	unseen, dropped []*scripts.Script
 	// changedKeys holds the keys of the points that were added or removed since the last Reconcile.
 	changedKeys map[string]bool
+	// throwsWatched is set by WatchThrows.
+	throwsWatched bool
 	// byPlace has maps that are replaced rather than changed.
 	byPlace map[*scripts.Script]map[scripts.Position]*PhysicalBreakpoint
 	byID    map[backend.BreakpointID]*PhysicalBreakpoint

@@ -22,7 +22,8 @@ type Merged struct {
 }
 
 // plan merges the claims on one script by their places. global names the helper in the debuggee.
-func plan(global string, claims []Claim) map[sourcemaps.Position]Merged {
+// The places in guarded always halt.
+func plan(global string, claims []Claim, guarded map[sourcemaps.Position]bool) map[sourcemaps.Position]Merged {
 	parts := map[sourcemaps.Position][]logpoints.Part{}
 	for _, claim := range claims {
 		parts[claim.At] = append(parts[claim.At], claim.Part)
@@ -33,9 +34,11 @@ func plan(global string, claims []Claim) map[sourcemaps.Position]Merged {
 		plain := true
 		for _, part := range sharing {
 			merged.IDs = append(merged.IDs, part.ID)
-			plain = plain && part.Pause && part.When == "" && len(part.Values) == 0
+			plain = plain && alwaysHalts(part) && len(part.Values) == 0
 		}
-		if !plain {
+		if guarded[at] && !slices.ContainsFunc(sharing, alwaysHalts) {
+			merged.Condition = guardCondition(global, sharing)
+		} else if !plain {
 			merged.Condition = logpoints.Condition(global, sharing)
 		}
 		planned[at] = merged

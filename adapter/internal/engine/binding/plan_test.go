@@ -35,7 +35,7 @@ func TestPlanMergesClaimsAtOnePlace(t *testing.T) {
 	pause, log := logpoints.Part{ID: 3, Pause: true}, logpoints.Part{ID: 4, Values: []string{"n"}}
 	planned := plan("helper", []Claim{
 		{plain, logpoints.Part{ID: 1, Pause: true}}, {plain, logpoints.Part{ID: 2, Pause: true}}, {shared, pause}, {shared, log},
-	})
+	}, nil)
 	if merged := planned[plain]; len(planned) != 2 || merged.Condition != "" || !slices.Equal(merged.IDs, []int{1, 2}) {
 		t.Errorf("two plain breakpoints gave %+v", planned)
 	}

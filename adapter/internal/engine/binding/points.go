@@ -23,6 +23,8 @@ type Point struct {
 	Plan func(context.Context, *scripts.Source) (claims []Claim, problem string, err error)
 	// Permit returns why the point may not be placed in a script, or nil. The answer may change.
 	Permit func(context.Context, *scripts.Script) error
+	// ShowsThrows asks that its places halt while throws are watched: see [Binder.WatchThrows].
+	ShowsThrows bool
 
 	// key is the stem of the names of the sources that it may be in, or anySource.
 	key string
@@ -31,6 +33,8 @@ type Point struct {
 	resolutions map[*scripts.Source]resolution
 	status      Status
 	resting     bool
+	// guardHalts counts the halts that only ShowsThrows asked for.
+	guardHalts int
 }
 
 // anySource is the key of a point that names no file. No stem has a slash.
@@ -73,7 +77,7 @@ func (s *Points) Add(p *Point) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.resolutions, p.status = map[*scripts.Source]resolution{}, s.notLoaded(p)
+	p.resolutions, p.status = map[*scripts.Source]resolution{}, s.notLoaded(p, "")
 	s.all[p] = true
 	s.byKey[p.key] = append(s.byKey[p.key], p)
 	s.keyChanged(p.key)

@@ -96,6 +96,7 @@ func (b *Binder) bind(ctx context.Context, script *scripts.Script, resolved map[
 	}
 	var arrivals []arrival
 	var claims []Claim
+	guarded := map[scripts.Position]bool{}
 	for _, source := range script.Files(ctx) {
 		for _, p := range s.candidates(source.Stem()) {
 			if !p.mayBeIn(source) {
@@ -103,7 +104,7 @@ func (b *Binder) bind(ctx context.Context, script *scripts.Script, resolved map[
 			}
 			s.mu.Lock()
 			result, known := p.resolutions[source]
-			resting := p.resting
+			resting, guards := p.resting, b.guards(p)
 			s.mu.Unlock()
 			if err := p.Permit(ctx, script); err != nil {
 				result = resolution{reason: ReasonRefused, problem: err.Error(), barred: true}
@@ -114,10 +115,13 @@ func (b *Binder) bind(ctx context.Context, script *scripts.Script, resolved map[
 			}
 			if !resting {
 				claims = append(claims, result.claims...)
+				for _, claim := range result.claims {
+					guarded[claim.At] = guarded[claim.At] || guards
+				}
 			}
 		}
 	}
-	failures := b.apply(ctx, script, plan(s.global, claims))
+	failures := b.apply(ctx, script, plan(s.global, claims, guarded))
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -3,6 +3,7 @@ package binding
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +21,8 @@ type resolution struct {
 	problem string
 	// stale says how the file on disk differs from what is running.
 	stale string
+	// byChoice is set where the places are on a later line, though the wanted one has a stop.
+	byChoice bool
 	// barred is set where Permit is the reason, which can change.
 	barred bool
 }
@@ -37,6 +40,10 @@ func (p *Point) resolve(ctx context.Context, source *scripts.Source) resolution 
 	result := resolution{claims: claims}
 	for _, claim := range claims {
 		result.places = append(result.places, source.Place(ctx, claim.At))
+	}
+	if len(claims) > 0 && p.Spec.Function == "" && result.places[0].Position.Line != p.Spec.At.Line {
+		stops, _ := source.LineStops(ctx, p.Spec.At, false)
+		result.byChoice = slices.ContainsFunc(stops, func(at scripts.Position) bool { return source.Place(ctx, at).Position.Line == p.Spec.At.Line })
 	}
 	if len(claims) == 0 {
 		if result.reason, result.problem = ReasonNoCode, problem; problem == "" {

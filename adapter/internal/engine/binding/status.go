@@ -33,6 +33,11 @@ type Status struct {
 	Message string
 	// Warning says that a bound point moved, or that its build is stale.
 	Warning string
+	// Moved says that a bound point is on a later line than was asked for.
+	Moved bool
+	// Sought and Suspicion are the parts of the Message of a point that no script fits so far: what a script
+	// would have to be, as in "comes from src/cart.ts", and a sentence on one that may hold it unseen, or "".
+	Sought, Suspicion string
 }
 
 // Verified reports whether the runtime has accepted a place.
@@ -43,11 +48,17 @@ func (s Status) differs(other Status) bool {
 		s.Verified() && s.Places[0].Position != other.Places[0].Position
 }
 
-func (s *Points) notLoaded(p *Point) Status {
+func (s *Points) notLoaded(p *Point, suspicion string) Status {
+	sought := "comes from " + s.project.Display(p.Spec.File)
 	if p.key == anySource {
-		return Status{Reason: ReasonNotLoaded, Message: fmt.Sprintf("not loaded yet: no script so far has a function called %s. It binds when one does", p.Spec.Function)}
+		sought = "has a function called " + p.Spec.Function
 	}
-	return Status{Reason: ReasonNotLoaded, Message: fmt.Sprintf("not loaded yet: no script so far comes from %s. It binds when one does", s.project.Display(p.Spec.File))}
+	return awaiting(sought, suspicion)
+}
+
+func awaiting(sought, suspicion string) Status {
+	message := strings.TrimSuffix(fmt.Sprintf("not loaded yet: no script so far %s. It binds when one does. %s", sought, suspicion), ". ")
+	return Status{Reason: ReasonNotLoaded, Message: message, Sought: sought, Suspicion: suspicion}
 }
 
 // refreshStatuses brings up to date the points that were resolved anew, and the unbound ones that a loaded script may explain.
@@ -109,13 +120,9 @@ func (s *Points) blame(p *Point, before Status, suspects []*scripts.Script) (Sta
 		case namesake && scripts.IsJavaScript(loaded):
 			return Status{Reason: ReasonNoMap, Message: fmt.Sprintf("%s is loaded with no source map, so %s cannot be found in it. Build with source maps, or set the breakpoint in %[1]s", name, file)}, true
 		case mapErr != nil:
-			status := s.notLoaded(p)
-			status.Message += fmt.Sprintf(". It may be part of %s, but %v", name, mapErr)
-			fallback = &status
-		case fallback == nil && !scripts.IsJavaScript(p.Spec.File) && scripts.IsJavaScript(loaded) && !strings.Contains(before.Message, "may be part of"):
-			status := s.notLoaded(p)
-			status.Message += fmt.Sprintf(". It may be part of %s, which is loaded with no source map", name)
-			fallback = &status
+			fallback = new(s.notLoaded(p, fmt.Sprintf("It may be part of %s, but %v", name, mapErr)))
+		case fallback == nil && !scripts.IsJavaScript(p.Spec.File) && scripts.IsJavaScript(loaded) && before.Suspicion == "":
+			fallback = new(s.notLoaded(p, fmt.Sprintf("It may be part of %s, which is loaded with no source map", name)))
 		}
 	}
 	if fallback == nil {
@@ -139,11 +146,11 @@ func (s *Points) summarise(ctx context.Context, p *Point) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var status Status
-	stale, anyFresh := "", false
+	stale, anyFresh, onLine := "", false, false
 	order := map[*scripts.Script]int{}
 	for source, result := range p.resolutions {
 		order[source.Script] = result.binder.order
-		status.Places = append(status.Places, result.places...)
+		status.Places, onLine = append(status.Places, result.places...), onLine || result.byChoice
 		if result.reason > status.Reason && result.problem != "" {
 			status.Reason, status.Message = result.reason, result.problem
 		}
@@ -166,8 +173,11 @@ func (s *Points) summarise(ctx context.Context, p *Point) {
 	moved := ""
 	if line := status.Places[0].Position.Line; p.Spec.Function == "" && line != p.Spec.At.Line {
 		moved = fmt.Sprintf("moved to line %d, since line %d has no place to stop at", line+1, p.Spec.At.Line+1)
+		if onLine {
+			moved = fmt.Sprintf("moved to line %d, into the function whose names it uses", line+1)
+		}
 	}
-	s.setStatus(p, Status{Places: status.Places, Warning: joinSentences(moved, stale, mapProblem)})
+	s.setStatus(p, Status{Places: status.Places, Moved: moved != "", Warning: joinSentences(moved, stale, mapProblem, p.throwWarning())})
 }
 
 func joinSentences(sentences ...string) string {

@@ -29,19 +29,20 @@ const (
 
 // bootSettings is the bootloader's Settings.
 type bootSettings struct {
-	Launch      string   `json:"launch"`
-	Preload     string   `json:"preload"`
-	Restricted  string   `json:"restricted"`
-	Port        int      `json:"port"`
-	Pipes       []string `json:"pipes"`
-	Marker      string   `json:"marker"`
-	MarkConsole bool     `json:"markConsole"`
-	Network     string   `json:"network"`
+	Launch       string   `json:"launch"`
+	Preload      string   `json:"preload"`
+	Restricted   string   `json:"restricted"`
+	OtherRuntime string   `json:"otherRuntime"`
+	Port         int      `json:"port"`
+	Pipes        []string `json:"pipes"`
+	Marker       string   `json:"marker"`
+	MarkConsole  bool     `json:"markConsole"`
+	Network      string   `json:"network"`
 }
 
 func newBootSettings(dir string, spec NodeSpec) bootSettings {
 	return bootSettings{
-		Launch: filepath.Base(dir), Preload: preloadOption(dir), Restricted: restrictedPattern,
+		Launch: filepath.Base(dir), Preload: preloadOption(dir), Restricted: restrictedPattern, OtherRuntime: otherRuntimePattern,
 		Port: spec.InspectPort, Pipes: []string{}, Network: networkOf(os.Getpid()),
 		Marker: newMarker(), MarkConsole: spec.MarkConsole && spec.Terminal == nil && spec.RunInTerminal == nil,
 	}

@@ -106,7 +106,11 @@ func nodeCommand(executable string, args []string, dir string, env environment, 
 	cmd := exec.Command(path, args...)
 	cmd.Dir = dir
 	preload := ""
-	switch command := strings.Join(append([]string{filepath.Base(path)}, args...), " "); {
+	command := strings.Join(append([]string{filepath.Base(path)}, args...), " ")
+	if name := otherRuntimeIn(command); name != "" {
+		post(letter{Runtime: name})
+	}
+	switch {
 	case !isFile(filepath.Join(scratchDir, bootloaderFile)):
 	case deniesInspector(command, env.get("NODE_OPTIONS")):
 		post(letter{Restricted: command})

@@ -42,6 +42,8 @@ type letter struct {
 	Running string     `json:"running,omitempty"`
 	// Restricted is a command whose permissions deny it an inspector.
 	Restricted string `json:"restricted,omitempty"`
+	// Runtime is the name of a runtime other than Node that is being started.
+	Runtime string `json:"runtime,omitempty"`
 	// Listening is the URL in a banner.
 	Listening string `json:"listening,omitempty"`
 	// Wrapper comes from the wrapper in an editor's terminal.
@@ -57,6 +59,8 @@ type lobby struct {
 	reports    chan wrapperReport
 	// restricted is the first command that was reported as such.
 	restricted atomic.Pointer[string]
+	// otherRuntime is the first Runtime that was reported.
+	otherRuntime atomic.Pointer[string]
 
 	// open ends when the lobby closes.
 	open   context.Context
@@ -103,6 +107,8 @@ func (l *lobby) receive(got letter) {
 	switch {
 	case got.Restricted != "":
 		l.restricted.CompareAndSwap(nil, &got.Restricted)
+	case got.Runtime != "":
+		l.otherRuntime.CompareAndSwap(nil, &got.Runtime)
 	case got.Held != nil:
 		l.admit(*got.Held)
 	case got.Wrapper != nil:

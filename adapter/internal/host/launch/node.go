@@ -215,6 +215,9 @@ func (p *Program) Undebugged() string {
 	if command := p.lobby.restricted.Load(); command != nil {
 		return explainRestricted(*command)
 	}
+	if title := p.otherRuntime(); title != "" {
+		return explainOtherRuntime(title)
+	}
 	return ""
 }
 
@@ -238,6 +241,8 @@ func (p *Program) ExitCode() int {
 // exit while a debugger holds it.
 func (p *Program) Stop(ctx context.Context) {
 	p.stop.Do(func() {
+		// This is the last chance to see one, and a client may ask afterwards.
+		p.otherRuntime()
 		p.free(ctx, stopGrace)
 		select {
 		case <-p.done:

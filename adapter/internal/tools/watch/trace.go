@@ -65,6 +65,9 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 		Owner: r.Client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own, Stream: stream,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
 	}
+	if r.Registry.Options.Terminal != nil {
+		options.FirstColumn = 1
+	}
 	run, err := probes.Arm(ctx, args.Probes, options)
 	if err != nil {
 		return result, err
@@ -74,6 +77,9 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	}
 	result.Ended, result.Trigger = st.perform(ctx, run, args, progress)
 	result.Stuck = st.stuck(ctx, run, result.Ended)
+	if result.Ended == protocol.EndedTimeout && st.fresh() {
+		run.TimeUp(dispatch.Milliseconds(args.TimeoutMS, defaultTraceTimeout), st.timeSetting())
+	}
 
 	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
@@ -82,7 +88,11 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 		return result, ctx.Err()
 	}
 	if s := st.sessions[0]; stream == nil && st.program != nil && s.Root() == nil && s.Undebugged() == "" {
-		return result, protocol.Errorf(protocol.CodeLaunchFailed, "the command started no Node process. Check it, or raise timeout_ms.%s", describe.LastOutput(s))
+		why := "the command started no Node process. Check it"
+		if result.Ended == protocol.EndedTimeout {
+			why = "time ran out, and the command had started no Node process yet. Check it, or raise " + st.timeSetting()
+		}
+		return result, protocol.Errorf(protocol.CodeLaunchFailed, "%s.%s", why, describe.LastOutput(s))
 	}
 	result.Crash, result.ExitCode, result.Note = st.crash(), st.exitCode(), st.note()
 	if result.Output = st.output(cleaning, traceOutputBytes); run.State().Hits == 0 {
@@ -96,6 +106,14 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	result.Probes = run.Reports(cleaning, budget-len(frame)-probeFrameBytes*len(args.Probes))
 	probes.Squeeze(result.Probes, st.answerBytes()-len(frame))
 	return result, nil
+}
+
+// timeSetting returns the client's name for how long a trace may take.
+func (st *stage) timeSetting() string {
+	if st.r.Registry.Options.Terminal != nil {
+		return "--for"
+	}
+	return "timeout_ms"
 }
 
 // perform runs the programs and the trigger until the trace has a reason to end.

@@ -13,8 +13,15 @@ const BANNER_BYTES = 1024;
 /**
  * @param {import('./main.cjs').Settings} settings
  * @param {(command: string) => void} reportRestricted Gets each command that is started without the bootloader.
+ * @param {(name: string) => void} reportRuntime Gets the name of each runtime other than Node that is started.
  */
-function watchChildren({ launch, preload, restricted }, reportRestricted) {
+function watchChildren({ launch, preload, restricted, otherRuntime }, reportRestricted, reportRuntime) {
+  /** @param {SpawnOptions} options */
+  function noteRuntime({ args = [] }) {
+    const name = new RegExp(otherRuntime).exec(args.join(' '))?.[1];
+    if (name) reportRuntime(name);
+  }
+
   /**
    * Some versions of Node would die of a preload that their permissions do not let them read.
    * @param {SpawnOptions} options
@@ -37,6 +44,7 @@ function watchChildren({ launch, preload, restricted }, reportRestricted) {
       wrap(child, 'spawn', ([options]) => {
         Reflect.deleteProperty(child, 'spawn');
         attempt(() => spareIfRestricted(options));
+        attempt(() => noteRuntime(options));
         return () => {
           for (const stream of child.stdio.slice(1)) {
             if (!stream) continue;
@@ -57,6 +65,7 @@ function watchChildren({ launch, preload, restricted }, reportRestricted) {
     /** @type {SpawnOptions} */
     const options = args[0];
     attempt(() => spareIfRestricted(options));
+    attempt(() => noteRuntime(options));
     const { maxBuffer = Infinity } = options;
     const isWidened = maxBuffer > 0 && maxBuffer < Infinity && /\bnode\b/.test(`${options.args}`);
     if (isWidened) args[0] = { ...options, maxBuffer: maxBuffer + BANNER_BYTES };

@@ -16,6 +16,7 @@ const { closeSync, fstatSync, openSync, statSync, writeSync } = fs;
  * @property {string} launch The launch's name, which starts the lines that we write among the banners.
  * @property {string} preload The option that loads this file.
  * @property {string} restricted The pattern of a command that turns Node's permission model on.
+ * @property {string} otherRuntime The pattern of a command that runs another runtime than Node.
  * @property {number} port The inspector port of the first process, or 0.
  * @property {string[]} pipes "device:inode" of the pipes that stepgate reads.
  * @property {string} marker Starts a note to stepgate inside the output.
@@ -104,12 +105,20 @@ function openPost({ launch, pipes }) {
 
 /**
  * @param {Settings} settings
+ * @param {object} letter
+ */
+function report(settings, letter) {
+  const post = attempt(() => openPost(settings));
+  post?.send(letter);
+  post?.close();
+}
+
+/**
+ * @param {Settings} settings
  * @param {string} command
  */
 function reportRestricted(settings, command) {
-  const post = attempt(() => openPost(settings));
-  post?.send({ restricted: command.slice(0, 200) });
-  post?.close();
+  report(settings, { restricted: command.slice(0, 200) });
 }
 
 /**
@@ -179,7 +188,7 @@ function start(settings) {
   // From another network namespace, stepgate could not reach the inspector.
   const network = settings.network && attempt(() => fs.readlinkSync('/proc/self/ns/net'));
   if (network ? network !== settings.network : settings.network && !process.permission) return;
-  attempt(() => watchChildren(settings, (command) => reportRestricted(settings, command)));
+  attempt(() => watchChildren(settings, (command) => reportRestricted(settings, command), (runtime) => report(settings, { runtime })));
   if (!require('node:worker_threads').isMainThread) return;
 
   const isOurs = [0, 1, 2].map((fd) => fd > 0 && leadsToStepgate(fd, settings.pipes));

@@ -1,0 +1,79 @@
+package places_test
+
+import (
+	"os"
+	"runtime"
+	"testing"
+
+	"stepgate/cmd/stepgate/internal/debugtest"
+)
+
+// idle returns a project whose main.js runs for good if it has an argument, and two probes that it never hits.
+func idle(t *testing.T) (project *debugtest.Project, unloaded, uncalled args) {
+	t.Helper()
+	project = debugtest.NewProject(t)
+	project.Write("later.js", "console.log(1); // @later\n")
+	project.Write("main.js", `globalThis.unused = function () {
+  console.log(2); // @unused
+};
+if (process.argv[2]) setInterval(() => {}, 1000);
+console.log("ready");
+`)
+	return project, project.At("later.js", "later"), project.At("main.js", "unused")
+}
+
+func TestNeverIsSaidOnlyOfAWholeRun(t *testing.T) {
+	project, unloaded, uncalled := idle(t)
+	agent, whole := project.MCP(), running("main.js", unloaded, uncalled)
+	agent.Call("trace", whole).WantContains("probes.0.message", "never loaded").Want("probes.1.message", "it never ran")
+
+	// A crowded machine may not get as far as starting Node, which is told in the same words.
+	late, _ := agent.Go("trace", whole.With("args", []string{"main.js", "stay"}).With("timeout_ms", 1500)).Outcome()
+	wantWith(t, late.Text, "time ran out", "timeout_ms")
+	wantWithout(t, late.Text, "never")
+
+	live := project.StartNode("--inspect-port=0", "main.js", "stay")
+	live.WaitOutput("ready")
+	part := agent.Call("trace", args{"pid": live.PID, "probes": []args{unloaded, uncalled}, "trigger": args{"evaluate": "0"}, "timeout_ms": 45_000}).
+		WantContains("probes.0.message", "not loaded while it was traced").Want("probes.1.message", "it did not run while it was traced")
+	wantWithout(t, part.Text, "never")
+}
+
+func TestFileThatMayBeInABundleWithoutAMapIsNotCalledUnloaded(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("part.ts", "console.log(1); // @part\n")
+	project.Run("esbuild", "part.ts", "--bundle", "--outfile=bundle.js")
+	answer := project.MCP().Call("trace", running("bundle.js", project.At("part.ts", "part"))).WantContains("probes.0.message", "may be part of bundle.js")
+	wantWithout(t, answer.Text, "never")
+}
+
+func TestCommandThatRunsAnotherRuntime(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-ins for the runtimes are shell scripts")
+	}
+	project, unloaded, _ := idle(t)
+	for _, name := range []string{"bun", "deno", "workerd"} {
+		project.Write("node_modules/.bin/"+name, "#!/bin/sh\n")
+		if err := os.Chmod(project.Path("node_modules/.bin/"+name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	project.Write("deno.js", `require("node:child_process").execSync("node_modules/.bin/deno run later.js");`)
+	project.Write("workerd.js", `require("node:child_process").spawn("node_modules/.bin/workerd", ["serve"]);`)
+
+	agent := project.MCP()
+	for title, call := range map[string]args{
+		"Bun": running("later.js", unloaded).With("command", "bun"), "Deno": running("deno.js", unloaded), "workerd": running("workerd.js", unloaded),
+	} {
+		wantWithout(t, agent.Call("trace", call).WantContains("note", "runs "+title).Text, "never", "not loaded")
+	}
+	agent.Fail("launch_node", args{"command": "bun", "args": []string{"later.js"}}, "launch_failed").WantContains("message", "runs Bun")
+	wantWithout(t, agent.Launch(args{"script": "deno.js"}, unloaded).WantContains("message", "runs Deno").Str("message"), "not loaded")
+
+	trace := project.Stepgate("trace", "later.js:1", "hit", "--", "bun", "later.js")
+	trace.Wait()
+	wantWith(t, trace.Stderr(), "runs Bun")
+	editor := project.DAP()
+	editor.Start("launch", args{"type": "node", "cwd": project.Dir, "program": "workerd.js"}, unloaded)
+	editor.WantOutput("runs workerd")
+}
