@@ -56,6 +56,9 @@ const (
 	UserScript = OwnScript + "evaluate"
 	// WakeURL names the script in which [Debugger.Wake] halts.
 	WakeURL = "stepgate-wake"
+	// TurnFunction names the function through which a host runs an evaluation. Its
+	// frame, the one above it and all below it are no part of the program's stack.
+	TurnFunction = "stepgateTurn"
 )
 
 // Pending is a call that has been queued. Nobody has to wait for it.
@@ -86,6 +89,9 @@ func WaitAll(ctx context.Context, calls ...Pending) error {
 
 // ErrClosed is the result of a call whose thread or connection has ended.
 var ErrClosed = errors.New("the connection to the runtime is closed")
+
+// ErrBusy is the result of code that never ran, since the program was in the middle of its own all the while.
+var ErrBusy = errors.New("the program was never idle")
 
 // The refusals that a caller can act on. Test for them with errors.Is.
 var (

@@ -50,9 +50,11 @@ type Evaluation struct {
 	ByValue bool
 
 	// The rest does nothing in a frame.
-	// MayHalt leaves breakpoints in force while the code runs.
+	// MayHalt leaves breakpoints in force while the code runs. Where that is safe only between
+	// the program's tasks, the code waits for that moment, and so may run after later calls. The
+	// caller must take its result. If the program stays busy, it runs without them.
 	MayHalt bool
-	// AsProgram also lets it halt at throws, as the program's own code does.
+	// AsProgram also lets it halt at throws, as the program's own code does, and waits for as long as it takes.
 	AsProgram bool
 	// REPL allows await at the top level, and a declaration to be repeated.
 	REPL bool

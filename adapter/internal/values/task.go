@@ -30,9 +30,6 @@ type TaskResult struct {
 	Threw bool
 }
 
-// Is reports whether the task gave that string.
-func (r TaskResult) Is(text string) bool { return !r.Threw && string(r.Value.Value) == Literal(text) }
-
 // RunTask runs a task in the global scope.
 func (r *Realm) RunTask(ctx context.Context, task Task) (TaskResult, error) {
 	how := backend.Evaluation{Code: task.Code + backend.OwnScript, Context: task.ContextID, AsProgram: true, REPL: task.TopLevelAwait, Timeout: task.Timeout}

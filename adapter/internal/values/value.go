@@ -2,6 +2,7 @@ package values
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"stepgate/adapter/internal/backend"
@@ -141,6 +142,10 @@ func baseType(subtype string) string {
 
 func withoutOwnFrames(stack string) string {
 	var kept strings.Builder
+	if above, _, found := strings.Cut(stack, "."+backend.TurnFunction+" "); found {
+		lines := slices.Collect(strings.Lines(above))
+		stack = strings.Join(lines[:max(len(lines)-2, 0)], "")
+	}
 	for line := range strings.Lines(stack) {
 		if !strings.HasPrefix(line, "    at ") || !strings.Contains(line, backend.OwnScriptURL) {
 			kept.WriteString(line)

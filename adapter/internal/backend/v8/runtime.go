@@ -10,7 +10,12 @@ import (
 )
 
 func (t *thread) Evaluate(e backend.Evaluation) backend.Reply[backend.Outcome] {
-	method, params := "Runtime.evaluate", cdp.Params{"expression": e.Code, "silent": !e.AsProgram}
+	return t.outcomeOf(EvaluationCall(e))
+}
+
+// EvaluationCall returns the CDP call that carries out an evaluation.
+func EvaluationCall(e backend.Evaluation) (method string, params cdp.Params) {
+	method, params = "Runtime.evaluate", cdp.Params{"expression": e.Code, "silent": !e.AsProgram}
 	flag := func(name string, on bool) {
 		if on {
 			params[name] = true
@@ -35,10 +40,7 @@ func (t *thread) Evaluate(e backend.Evaluation) backend.Reply[backend.Outcome] {
 	flag("throwOnSideEffect", e.NoSideEffects)
 	flag("includeCommandLineAPI", e.ConsoleAPI)
 	flag("returnByValue", e.ByValue)
-	if e.AsProgram {
-		return t.outcomeOf(method, cdp.Alone(params))
-	}
-	return t.outcomeOf(method, params)
+	return method, params
 }
 
 func (t *thread) CallOn(objectID, function, group string, arguments ...*backend.Value) backend.Reply[backend.Outcome] {

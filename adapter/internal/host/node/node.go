@@ -39,6 +39,8 @@ var (
 	nodeJS library
 	//go:embed exit.js
 	exitJS library
+	//go:embed turn.js
+	turnJS library
 )
 
 // library is a file of JavaScript functions that run in a Node debuggee.
@@ -46,11 +48,13 @@ type library string
 
 // call runs one of the functions in a thread's main context, where it cannot pause.
 func (c library) call(in cdp.Sender, function string, arguments ...any) *cdp.Reply {
+	return in.Send("Runtime.evaluate", cdp.Params{"expression": c.code(function, arguments...), "returnByValue": true, "silent": true, "disableBreaks": true})
+}
+
+// code returns a script that calls one of the functions.
+func (c library) code(function string, arguments ...any) string {
 	encoded, _ := json.Marshal(append([]any{}, arguments...))
-	return in.Send("Runtime.evaluate", cdp.Params{
-		"expression":    fmt.Sprintf("(()=>{%s\nreturn %s(%s)})()%s", c, function, encoded[1:len(encoded)-1], backend.OwnScript),
-		"returnByValue": true, "silent": true, "disableBreaks": true,
-	})
+	return fmt.Sprintf("(()=>{%s\nreturn %s(%s)})()%s", c, function, encoded[1:len(encoded)-1], backend.OwnScript)
 }
 
 func resultOf(ctx context.Context, reply *cdp.Reply, value any) error {

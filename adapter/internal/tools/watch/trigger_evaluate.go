@@ -4,12 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/handles"
@@ -20,8 +20,7 @@ import (
 	"stepgate/adapter/protocol"
 )
 
-// busyMark is what an evaluation gives that found the program in the middle of its own code.
-const busyMark = engine.GlobalPrefix + "Busy"
+var errNeverIdle = protocol.Errorf(protocol.CodeTimeout, "the program was never idle, so nothing was evaluated. Use an http trigger, or none")
 
 //go:embed trigger_busy.js
 var busySource string
@@ -29,9 +28,11 @@ var busySource string
 // evaluate does without the realm's evaluation, under which V8 would not stop at a throw.
 func (st *stage) evaluate(ctx context.Context, limit time.Duration, result *protocol.Triggered) (err error) {
 	st.resumeOwnPauses(ctx)
-	if t, err := st.audience().Target(""); err == nil && st.program != nil {
+	if t, err := st.audience().Target(""); err == nil && st.program != nil && st.audience().Traits.InterruptsToEvaluate {
 		// The modules that load at the start are whole by then.
-		_, _ = evaluateWhenIdle(ctx, st.audience(), t, values.Task{})
+		if awaitIdle(ctx, t) != nil {
+			return errNeverIdle
+		}
 	}
 	var missing string
 	st.onceThere(ctx, func() bool {
@@ -95,9 +96,11 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	}
 	defer t.Realm.ReleaseTasks()
 	task.Code = code
-	reply, err := evaluateWhenIdle(ctx, s, t, task)
+	reply, err := t.Realm.RunTask(ctx, task)
 	if errors.Is(err, values.ErrTimeout) {
 		return protocol.Errorf(protocol.CodeTimeout, "it still ran after %v, and was stopped. Raise timeout_ms", limit)
+	} else if errors.Is(err, backend.ErrBusy) {
+		return errNeverIdle
 	} else if err != nil {
 		return err
 	}
@@ -120,17 +123,10 @@ func (st *stage) triggerModule(ctx context.Context) (s *session.Session, module 
 	return s, module, err
 }
 
-// evaluateWhenIdle runs code between two of the program's tasks. Node serves a call wherever
-// it can interrupt the program, and V8 crashes at a halt above a function that it was just entering.
-func evaluateWhenIdle(ctx context.Context, s *session.Session, t *engine.Target, task values.Task) (reply values.TaskResult, err error) {
-	if s.Traits.InterruptsToEvaluate && t.Pause() == nil {
-		task.Code = fmt.Sprintf("if((()=>{%s\nreturn isBusy})()())%q;else{%s\n}", busySource, busyMark, task.Code)
-	}
-	if pollUntil(ctx, func() bool {
-		reply, err = t.Realm.RunTask(ctx, task)
-		return err != nil || !reply.Is(busyMark)
-	}) != nil {
-		err = protocol.Errorf(protocol.CodeTimeout, "the program was never idle, so nothing was evaluated. Use an http trigger, or none")
-	}
-	return reply, err
+// awaitIdle waits until a program is between two of its tasks.
+func awaitIdle(ctx context.Context, t *engine.Target) error {
+	return pollUntil(ctx, func() bool {
+		busy, err := t.Backend.Evaluate(backend.Evaluation{Code: "(()=>{" + busySource + "\nreturn isBusy})()()" + backend.OwnScript}).Result(ctx)
+		return err != nil || string(busy.Value.Value) != "true" || t.Pause() != nil
+	})
 }

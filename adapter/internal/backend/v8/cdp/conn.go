@@ -190,10 +190,20 @@ func (c *Conn) deliver(data []byte) {
 	delete(c.pending, message.ID)
 	c.mu.Unlock()
 
+	if message.SessionID == "" {
+		c.turnstile.heard(c, message.Method, reply)
+	}
 	switch {
 	case reply != nil:
 		reply.settle(message.Result, message.Error)
 	case message.Method != "" && session != nil:
 		session.notify(Event{Method: message.Method, Params: message.Params})
 	}
+}
+
+// Quiet reports whether every call has been answered.
+func (c *Conn) Quiet() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.pending) == 0
 }

@@ -25,10 +25,11 @@ var refusalKinds = []struct {
 	{"collected", backend.ErrCollected},
 }
 
-func (r *refusal) of(method string) *backend.Refusal {
-	refused := &backend.Refusal{Method: method, Message: r.Message}
+// RefusalOf returns the error for a call that V8 refused in those words.
+func RefusalOf(method, message string) *backend.Refusal {
+	refused := &backend.Refusal{Method: method, Message: message}
 	for _, known := range refusalKinds {
-		if strings.Contains(r.Message, known.words) {
+		if strings.Contains(message, known.words) {
 			refused.Kind = known.kind
 			break
 		}

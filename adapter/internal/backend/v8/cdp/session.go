@@ -125,10 +125,6 @@ func (h sealHolder) Send(method string, params any) *Reply {
 
 func (s *Session) send(method string, params any, pastSeal bool) *Reply {
 	named, _ := params.(Params)
-	lone, isAlone := params.(Alone)
-	if isAlone {
-		named = Params(lone)
-	}
 	reply := &Reply{session: s, method: method, done: make(chan struct{}), awaitsPromise: method == "Runtime.awaitPromise" || named["awaitPromise"] == true}
 	if strings.HasPrefix(method, "Debugger.") {
 		s.debuggerCalls.Lock()
@@ -162,7 +158,7 @@ func (s *Session) send(method string, params any, pastSeal bool) *Reply {
 		reply.settle(nil, &refusal{Message: err.Error()})
 		return reply
 	}
-	s.post(message, reply, isAlone)
+	c.turnstile.post(c, queued{message, reply, s == c.root && mayHalt(method, named)})
 	return reply
 }
 
@@ -178,7 +174,7 @@ type Reply struct {
 
 func (r *Reply) settle(result json.RawMessage, refused *refusal) {
 	if r.result = result; refused != nil {
-		r.err = refused.of(r.method)
+		r.err = RefusalOf(r.method, refused.Message)
 	}
 	close(r.done)
 }
