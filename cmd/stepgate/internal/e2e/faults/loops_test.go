@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -19,13 +20,18 @@ console.log('ready');
 `
 
 func startTicker(project *debugtest.Project) *debugtest.Agent {
+	_, agent := startTickerProgram(project)
+	return agent
+}
+
+func startTickerProgram(project *debugtest.Project) (*debugtest.Process, *debugtest.Agent) {
 	project.Write("ticker.cjs", ticker)
 	program := project.StartNode("--inspect=0", "ticker.cjs")
 	program.WaitOutput("(ready)")
 	url, _ := program.Inspector()
 	agent := project.MCP()
 	agent.Call("attach_node", args{"url": url})
-	return agent
+	return program, agent
 }
 
 func TestALoopInAnExpressionEnds(t *testing.T) {
@@ -76,7 +82,9 @@ func TestAStuckProgramIsReportedFirst(t *testing.T) {
 	t.Run("when", func(t *testing.T) {
 		t.Parallel()
 		project := debugtest.NewProject(t)
-		agent := startTicker(project)
+		program, agent := startTickerProgram(project)
+		// The watchdog that detaches would wait for it for ever.
+		defer program.Signal(os.Kill)
 		wantStuck(t, agent.Call("trace", args{"probes": []args{project.At("ticker.cjs", "tick").With("when", "spin()")}, "timeout_ms": 1000}).Text)
 	})
 }
