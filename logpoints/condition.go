@@ -21,6 +21,8 @@ type Part struct {
 	Pause bool
 	// Timed has each [Report] tell how long the part took, in place of when.
 	Timed bool
+	// Completes lets the program stop for a [Report] that has a Ticket, a few times a second at most.
+	Completes bool
 }
 
 // Condition returns a V8 breakpoint condition that is true when a part that
@@ -39,6 +41,9 @@ func Condition(global string, parts []Part) string {
 		hit := ""
 		if part.Pause {
 			hit, result = pauses+"=true;", pauses
+		}
+		if part.Completes && len(part.Values) > 0 {
+			result = pauses
 		}
 		hit += reportHit(global, part)
 		if strings.TrimSpace(part.When) == "" {
@@ -74,7 +79,14 @@ func reportHit(global string, part Part) string {
 			fmt.Fprintf(&code, "try{%[1]s.v(%[2]d,%[3]s)}catch(e){%[1]s.x(%[2]d,e)}", helper, i, expression)
 		}
 	}
-	fmt.Fprintf(&code, "%s.r(%d)", helper, part.ID)
+	switch {
+	case !part.Completes || len(part.Values) == 0:
+		fmt.Fprintf(&code, "%s.r(%d)", helper, part.ID)
+	case part.Pause:
+		fmt.Fprintf(&code, "%s.r(%d,2)", helper, part.ID)
+	default:
+		fmt.Fprintf(&code, "if(%s.r(%d,1))%sp=true", helper, part.ID, global)
+	}
 	return code.String()
 }
 

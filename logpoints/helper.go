@@ -11,22 +11,28 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 	"sync"
 )
 
-//go:embed helper/*.js
+//go:embed helper/*.js helper/frameworks/*.js
 var helperFiles embed.FS
 
-var helperDeclarations = sync.OnceValue(func() string {
-	// Neither call can fail on an embedded folder and a constant pattern.
-	names, _ := fs.Glob(helperFiles, "helper/*.js")
+// helperSource returns the helper's declarations, and the names of the functions that know a framework each.
+var helperSource = sync.OnceValues(func() (declarations, frameworks string) {
+	// None of these calls can fail on an embedded folder and a constant pattern.
+	core, _ := fs.Glob(helperFiles, "helper/*.js")
+	frameworkFiles, _ := fs.Glob(helperFiles, "helper/frameworks/*.js")
 	var all strings.Builder
-	for _, name := range names {
+	for _, name := range append(core, frameworkFiles...) {
 		source, _ := helperFiles.ReadFile(name)
 		all.WriteString(compact(string(source)))
 	}
-	return all.String()
+	for _, name := range frameworkFiles {
+		frameworks += strings.TrimSuffix(path.Base(name), ".js") + "Shapes,"
+	}
+	return all.String(), frameworks
 })
 
 // Helper returns the script that installs the helper in one execution context,
@@ -35,7 +41,7 @@ var helperDeclarations = sync.OnceValue(func() string {
 //
 // Evaluate it with includeCommandLineAPI, through which it reaches Node's test
 // for proxies. Its result says whether it found one: without, reading a proxy
-// runs its traps.
+// runs its traps if the program has frozen Error.
 //
 // Each extension is the source of one function, without template literals that
 // span lines. It is called with the helper's kit (see helper/install.js), and
@@ -45,8 +51,9 @@ func Helper(global, binding string, extensions ...string) string {
 	for i, source := range extensions {
 		functions[i] = compact(source)
 	}
-	return fmt.Sprintf(`(function(){"use strict";%sreturn installHelper})()(this,%s,%s,typeof require=="function"?require:null,[%s])`,
-		helperDeclarations(), literal(global), literal(binding), strings.Join(functions, ","))
+	declarations, frameworks := helperSource()
+	return fmt.Sprintf(`(function(){"use strict";%sreturn(a,b,c,d,e)=>installHelper(a,b,c,d,e,[%s])})()(this,%s,%s,typeof require=="function"?require:null,[%s])`,
+		declarations, frameworks, literal(global), literal(binding), strings.Join(functions, ","))
 }
 
 // compact drops indentation and the comments that start a line. They are half

@@ -1,9 +1,11 @@
 package logpoints
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -19,6 +21,9 @@ type Report struct {
 	Values []Value
 	// Took is by how many whole milliseconds the clock moved during a timed part, which is right on average.
 	Took time.Duration
+	// Ticket is not 0 if Values lack something that only the engine can see, such as private
+	// fields, and the program halts so that they can be completed: see helper/hidden.js.
+	Ticket int
 }
 
 // Value is what one expression gave.
@@ -33,6 +38,7 @@ type Value struct {
 	// JSON is the value within about 2,000 characters, and nil for undefined.
 	// What JSON cannot say is an object with a "$" key, such as
 	// {"$number":"NaN"} or {"$map":[["a",1]]}; "$more" counts what was cut.
+	// An instance has its class in "$class", and "$note" says what was not read.
 	JSON json.RawMessage
 	// Error is what the expression threw. The value is then undefined.
 	Error string
@@ -66,6 +72,10 @@ func decodeReport(payload []byte) (Report, error) {
 		report.Time, report.Took = time.Now(), time.Duration(-millis)*time.Millisecond
 	}
 	for _, field := range fields[len(header):] {
+		if ticket, ok := bytes.CutPrefix(field, []byte(`{"ticket":`)); ok {
+			report.Ticket, err = strconv.Atoi(strings.TrimSuffix(string(ticket), "}"))
+			return report, err
+		}
 		value, err := decodeValue(field)
 		if err != nil {
 			return report, err

@@ -39,6 +39,8 @@ type Pause struct {
 type Exception struct {
 	Type    string `json:"type"`
 	Message string `json:"message"`
+	// Details previews an error's cause and fields.
+	Details string `json:"details,omitempty"`
 	// Stack is in original coordinates.
 	Stack    string `json:"stack,omitempty"`
 	Uncaught bool   `json:"uncaught"`

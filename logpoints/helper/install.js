@@ -1,11 +1,16 @@
 /* exported installHelper */
-/* global createShapes, createPreviews, createCaptures, createReports, createClocks */
+/* global createShapes, createHidden, createPlatform, createContents, createPreviews, createCaptures, createReports, createClocks */
 /// <reference path="clocks.js" />
+/// <reference path="contents.js" />
+/// <reference path="hidden.js" />
+/// <reference path="platform.js" />
 
 /**
  * What the helper offers to other code of ours, as its `kit`.
  * @typedef {object} Kit
  * @property {ReturnType<typeof createShapes>} shapes
+ * @property {ReturnType<typeof createHidden>} hidden
+ * @property {ReturnType<typeof createContents>} contents
  * @property {ReturnType<typeof createPreviews>} previews
  * @property {ReturnType<typeof createCaptures>} captures
  * @property {ReturnType<typeof createReports>} reports
@@ -20,13 +25,16 @@
  * @param {string} bindingName
  * @param {any} nodeRequire The `require` of Node's console, if there is one.
  * @param {((kit: Kit) => object)[]} extensions Each gives further members.
+ * @param {((kit: FrameworkKit) => Framework)[]} frameworks
  * @returns {boolean} Whether the helper can tell a proxy, and so never runs a trap.
  */
-function installHelper(scope, name, bindingName, nodeRequire, extensions) {
+function installHelper(scope, name, bindingName, nodeRequire, extensions, frameworks) {
+  /** @type {(id: string) => any} A page's own `require` has no `extensions`, and must not be called. */
+  const builtin = (id) => scope.process?.getBuiltinModule?.(id) ?? (nodeRequire?.extensions && nodeRequire(id));
+
   function findProxyTest() {
     try {
-      // A page's own `require` has no `extensions`, and must not be called.
-      const types = scope.process?.getBuiltinModule?.("node:util/types") ?? (nodeRequire?.extensions && nodeRequire("node:util/types"));
+      const types = builtin("node:util/types");
       return typeof types?.isProxy === "function" ? types.isProxy : undefined;
     } catch {
       return undefined;
@@ -38,10 +46,12 @@ function installHelper(scope, name, bindingName, nodeRequire, extensions) {
   delete scope[bindingName];
 
   const shapes = createShapes(findProxyTest());
-  const previews = createPreviews(shapes);
-  const captures = createCaptures(shapes, previews);
-  const reports = createReports(shapes, previews, captures, send);
-  const kit = { shapes, previews, captures, reports, send, nodeRequire };
+  const hidden = createHidden(shapes);
+  const contents = createContents(shapes, hidden, createPlatform(shapes, builtin), frameworks);
+  const previews = createPreviews(shapes, contents);
+  const captures = createCaptures(shapes, previews, contents);
+  const reports = createReports(shapes, previews, captures, hidden, send);
+  const kit = { shapes, hidden, contents, previews, captures, reports, send, nodeRequire };
   let helper = { ...reports, ...createClocks(scope, reports.now), kit };
   for (let i = 0; i < extensions.length; i++) helper = { ...helper, ...extensions[i](kit) };
   Object.defineProperty(scope, name, shapes.bare({ value: shapes.bare(helper), configurable: true }));

@@ -3,14 +3,18 @@
 /**
  * Writes values as short text, at a cost that does not depend on their size.
  * @param {ReturnType<typeof createShapes>} shapes
+ * @param {ReturnType<typeof createContents>} contents
  */
-function createPreviews(shapes) {
-  const { uncurry, hasOwn, isProxy, field, climb, className, shapeOf, keysOf, eachEntry, descriptorOf, sizeOf, contentOf } = shapes;
+function createPreviews(shapes, contents) {
+  const { unwrap, faceOf, placeholderOf, valueOf } = contents;
+  const { uncurry, isProxy, field, climb, className, shapeOf, keysOf, eachEntry, descriptorOf, sizeOf, contentOf } = shapes;
   const PREVIEW_CHARS = 200;
   // A member's share of a preview.
   const MEMBER_CHARS = 60;
   // Each member costs a few µs, at every step and every hit.
   const MAX_MEMBERS = 20;
+  // How many levels of causes, results and wrappers a preview opens.
+  const MAX_NESTING = 3;
   // Reading one character of a concatenated string makes V8 copy all of it. Past this, only the length is shown.
   const MAX_READ_CHARS = 2 ** 27;
 
@@ -92,7 +96,10 @@ function createPreviews(shapes) {
   /** @type {(node: object, name: string) => string} */
   function nodeText(node, name) {
     const tag = platformValue(node, "Element", "localName");
-    if (typeof tag !== "string") return name;
+    if (typeof tag !== "string") {
+      const data = platformValue(node, "CharacterData", "data");
+      return typeof data === "string" ? `${name}(${quoted(data, MEMBER_CHARS)})` : name;
+    }
     const id = platformValue(node, "Element", "id");
     return id ? `${tag}#${id}` : tag;
   }
@@ -132,50 +139,119 @@ function createPreviews(shapes) {
    */
   function member(value) {
     if (typeof value === "string") return quoted(value, MEMBER_CHARS);
-    return typeof value === "function" ? `ƒ ${functionName(value)}()` : describe(value, MEMBER_CHARS);
+    if (typeof value !== "function" && (typeof value !== "object" || value === null)) return describe(value, MEMBER_CHARS);
+    try {
+      const face = faceOf(value);
+      if (face) return face.form === "wrapper" ? wrapperText(face, MEMBER_CHARS, 0) : head(face.name, MEMBER_CHARS);
+    } catch {
+      // It only resembles a framework's value.
+    }
+    return placeholderOf(value)?.text ?? (typeof value === "function" ? `ƒ ${functionName(value)}()` : describe(value, MEMBER_CHARS));
   }
 
-  /** @type {(object: object, key: PropertyKey) => string | undefined} */
-  function memberAt(object, key) {
+  /** @type {(object: object, key: PropertyKey, name: string) => string | undefined} */
+  function memberAt(object, key, name) {
     try {
       const descriptor = descriptorOf(object, key);
-      return descriptor && (hasOwn(descriptor, "value") ? member(descriptor.value) : "(...)");
+      return descriptor && member(valueOf(object, descriptor, name));
     } catch {
       // A module's export that is not initialised yet.
       return "<unavailable>";
     }
   }
 
-  /** @type {(object: object, shape: Shape) => string} */
-  function objectPreview(object, shape) {
+  /** @type {(value: any, chars: number, nesting: number) => string} A member with its own members, as far as there is room. */
+  function opened(value, chars, nesting) {
+    if (typeof value === "string") return quoted(value, chars > MEMBER_CHARS ? chars - 20 : MEMBER_CHARS);
+    if (typeof value !== "object" || value === null || placeholderOf(value)) return member(value);
+    // A wrapper may hold itself.
+    if (nesting <= 0 || chars < MEMBER_CHARS / 2) return describe(value, MEMBER_CHARS);
+    return previewWithin(value, chars, nesting - 1);
+  }
+
+  /** @type {(content: Content, chars: number, nesting: number) => string} */
+  function wrapperText({ name, values, note }, chars, nesting) {
+    const remark = note && `${values.length > 0 ? ", " : ""}<${note}>`;
+    const held = values[0];
+    const inner = values.length === 0 ? "" : typeof held === "function" ? `ƒ ${functionName(held)}()` : opened(held, chars - name.length - remark.length - 2, nesting);
+    return `${name}(${inner}${remark})`;
+  }
+
+  /** @type {(object: object, shape: Shape, chars: number, nesting: number) => string} */
+  function objectPreview(object, shape, chars, nesting) {
     const { kind, name } = shape;
     const isList = kind === "array" || kind === "typedarray";
-    if (!isList && kind !== "object" && kind !== "map" && kind !== "set") return title(object, shape, PREVIEW_CHARS);
-    const lead = name === (isList ? "Array" : "Object") ? "" : `${title(object, shape, MEMBER_CHARS)} `;
-    const room = PREVIEW_CHARS - lead.length - "{, …}".length;
+    let content = contents.of(object, shape);
+    if (content?.form === "wrapper") return wrapperText(content, chars, nesting);
+    if (!content && !isList && kind !== "object" && kind !== "map" && kind !== "set") return title(object, shape, chars);
+    const first = (content ? content.own !== "none" : kind === "object") ? keysOf(object).first : [];
+    if (!content && kind === "object" && first.length === 0) content = contents.unlisted(object);
+    const isError = kind === "error";
+    /** @type {(key: string) => boolean} */
+    const isShown = (key) => !isError || (key !== "name" && key !== "message" && key !== "stack" && !hasKey(content, key));
+    let hasDetails = content !== undefined && (content.keys.length > 0 || content.note !== "");
+    for (let i = 0; isError && !hasDetails && i < first.length; i++) hasDetails = isShown(first[i]);
+    if (isError && !hasDetails) return title(object, shape, chars);
+
+    const heading = isError ? title(object, shape, chars >> 1) : content ? content.name : title(object, shape, MEMBER_CHARS);
+    const lead = (content?.name ?? name) === (isList ? "Array" : "Object") ? "" : `${heading} `;
+    const note = content?.note ? `<${content.note}>` : "";
+    const room = chars - lead.length - note.length - "{, …}".length;
     let body = "";
     let members = 0;
+    let fits = true;
     /** @type {(text: string) => boolean} */
     const add = (text) => {
-      const fits = members++ < MAX_MEMBERS && body.length + text.length + 2 <= room;
+      fits = members++ < MAX_MEMBERS && body.length + text.length + 2 <= room;
       body += (body === "" ? "" : ", ") + (fits ? text : "…");
       return fits;
     };
+    const addOwn = () => {
+      for (let i = 0; i < first.length && fits; i++) {
+        const text = isShown(first[i]) ? memberAt(object, first[i], name) : undefined;
+        if (text !== undefined) add(`${truncate(first[i], MEMBER_CHARS)}: ${text}`);
+      }
+    };
     if (isList) {
       const size = sizeOf(object, kind) ?? 0;
-      for (let i = 0; i < size && add(memberAt(object, i) ?? "<empty>"); ) i++;
+      for (let i = 0; i < size && add(memberAt(object, i, "Object") ?? "<empty>"); ) i++;
       return `${lead}[${body}]`;
     }
-    if (kind === "object") {
-      const { first } = keysOf(object);
-      for (let i = 0; i < first.length; i++) {
-        const text = memberAt(object, first[i]);
-        if (text !== undefined && !add(`${truncate(first[i], MEMBER_CHARS)}: ${text}`)) break;
-      }
-    } else {
-      eachEntry(object, kind, (key, value) => add(kind === "map" ? `${member(key)} => ${member(value)}` : member(value)));
+    if (kind === "map" || kind === "set") eachEntry(object, kind, (key, value) => add(kind === "map" ? `${member(key)} => ${member(value)}` : member(value)));
+    if (content?.own !== "after") addOwn();
+    for (let i = 0; content && i < content.keys.length && fits; i++) {
+      const label = `${truncate(content.keys[i], MEMBER_CHARS)}: `;
+      const left = room - body.length - label.length - 2;
+      const whole = content.form === "nested" || content.keys.length + first.length === 1 ? opened(content.values[i], left, nesting) : "";
+      add(label + (whole !== "" && whole.length <= left ? whole : member(content.values[i])));
     }
-    return `${lead}{${body}}`;
+    if (content?.own === "after") addOwn();
+    return `${lead}{${body}${body && note && ", "}${note}}`;
+  }
+
+  /** @type {(content: Content | undefined, key: string) => boolean} */
+  function hasKey(content, key) {
+    for (let i = 0; content && i < content.keys.length; i++) if (content.keys[i] === key) return true;
+    return false;
+  }
+
+  /** @type {(object: object, chars: number, nesting: number) => string} */
+  function previewWithin(object, chars, nesting) {
+    try {
+      object = unwrap(object);
+      return objectPreview(object, shapeOf(object), chars, nesting);
+    } catch {
+      return "Object";
+    }
+  }
+
+  /** @type {(fn: Function) => Content | undefined} */
+  function faceOfFunction(fn) {
+    try {
+      return faceOf(fn);
+    } catch {
+      return undefined;
+    }
   }
 
   /**
@@ -186,6 +262,7 @@ function createPreviews(shapes) {
     if (typeof value === "function") return truncate(functionText(value), chars);
     if (typeof value !== "object" || value === null) return truncate(primitiveText(value), chars);
     try {
+      value = unwrap(value);
       return title(value, shapeOf(value), chars);
     } catch {
       // In a browser: a revoked proxy, a trap that throws, or another origin's window.
@@ -196,12 +273,9 @@ function createPreviews(shapes) {
   /** @type {(value: any) => string} */
   function preview(value) {
     if (typeof value === "string") return quoted(value, PREVIEW_CHARS);
-    if (typeof value !== "object" || value === null) return describe(value, PREVIEW_CHARS);
-    try {
-      return objectPreview(value, shapeOf(value));
-    } catch {
-      return "Object";
-    }
+    const face = typeof value === "function" ? faceOfFunction(value) : undefined;
+    if (face) return face.form === "wrapper" ? wrapperText(face, PREVIEW_CHARS, MAX_NESTING) : `${face.name} {${face.keys[0]}: ${member(face.values[0])}}`;
+    return typeof value !== "object" || value === null ? describe(value, PREVIEW_CHARS) : previewWithin(value, PREVIEW_CHARS, MAX_NESTING);
   }
 
   /**
@@ -209,10 +283,10 @@ function createPreviews(shapes) {
    * @type {(value: any) => string}
    */
   function typeOf(value) {
-    if (typeof value !== "object") return typeof value;
+    if (typeof value !== "object") return typeof value === "function" && faceOfFunction(value) ? "object" : typeof value;
     if (value === null) return "null";
     try {
-      const { kind } = shapeOf(value);
+      const { kind } = shapeOf(unwrap(value));
       return kind === "boxed" ? "object" : kind;
     } catch {
       return "object";
@@ -225,5 +299,13 @@ function createPreviews(shapes) {
    */
   const thrownText = (thrown, chars) => (typeof thrown === "string" || typeOf(thrown) === "error" ? describe(thrown, chars) : "") || preview(thrown);
 
-  return { quote, truncate, functionName, member, describe, preview, typeOf, thrownText };
+  /** @type {(thrown: any) => string} An error's cause and fields in braces, or "". */
+  function errorDetails(thrown) {
+    if (typeOf(thrown) !== "error") return "";
+    const chars = 2 * PREVIEW_CHARS;
+    const whole = previewWithin(thrown, chars, MAX_NESTING);
+    return whole === describe(thrown, chars) ? "" : slice(whole, describe(thrown, chars >> 1).length + 1);
+  }
+
+  return { quote, truncate, functionName, member, describe, preview, typeOf, thrownText, errorDetails, faceOfFunction, hasKey };
 }

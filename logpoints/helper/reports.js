@@ -6,16 +6,19 @@
  *
  * A report is `[id, time, passed, error, ...values]`, and a value
  * `[type, preview, json, text]`; for an expression that threw, it is the error's text.
+ * With a `{"ticket": n}` after the values, the debugger can complete them.
  *
  * @param {ReturnType<typeof createShapes>} shapes
  * @param {ReturnType<typeof createPreviews>} previews
  * @param {ReturnType<typeof createCaptures>} captures
+ * @param {ReturnType<typeof createHidden>} hidden
  * @param {(payload: string) => void} send
  */
-function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, truncate, preview, typeOf, thrownText }, { capture }, send) {
+function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, beWary }, { quote, truncate, preview, typeOf, thrownText, errorDetails }, { capture }, { attempt, misses }, send) {
   const TEXT_CHARS = 1000;
   /** @type {Bounds} */
   const BOUNDS = { chars: 2000, stringChars: TEXT_CHARS, depth: 5, width: 100 };
+  const slice = uncurry(String.prototype.slice);
   const { Date } = globalThis;
   // Under fake timers the clock is not the real one. Time 0 has the receiver use its own.
   const now = typeof Date.now === "function" && /^function now\(\) \{\s*\[native code/.test(Function.prototype.toString.call(Date.now)) ? Date.now : () => 0;
@@ -23,6 +26,22 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
   // Breakpoints are off while a condition runs, so reports never nest.
   let values = "";
   let started = 0;
+  /** @typedef {{value: unknown, start: number, end: number}} Gap A value that lacks something, and its place in the encoded values. */
+  /** @type {Gap[] | undefined} */
+  let gaps;
+
+  // A halt costs the program ten times what a hit does, or more. So many are allowed at once, and then so many a second.
+  const HALTS = { burst: 100, perSecond: 5, objects: 24 };
+  let haltsLeft = HALTS.burst;
+  let haltsCounted = 0;
+
+  function mayHalt() {
+    const time = now();
+    const earned = haltsLeft + (time > haltsCounted ? ((time - haltsCounted) * HALTS.perSecond) / 1000 : 0);
+    haltsLeft = earned < HALTS.burst ? earned : HALTS.burst;
+    haltsCounted = time;
+    return haltsLeft >= 1 && haltsLeft-- > 0;
+  }
 
   /** The time of a report. For a timed part it is minus the milliseconds that the part took. */
   function stamp() {
@@ -45,7 +64,7 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
     const { kind, name } = shapeOf(object);
     if (kind !== "object" || name !== "Object") return "";
     const { first, total } = keysOf(object);
-    if (total > RECORD.members) return "";
+    if (total === 0 || total > RECORD.members) return "";
     let text = "";
     let json = "";
     for (let i = 0; i < total; i++) {
@@ -65,6 +84,16 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
     if (value === undefined) return '["undefined","undefined"]';
     // The commonest values skip the general path, which costs several µs until V8 has optimised it.
     if (isLiteral(value)) return `["${typeof value}","${value}",${value}]`;
+    const wasWary = beWary(true);
+    try {
+      return encodeWarily(value);
+    } finally {
+      beWary(wasWary);
+    }
+  }
+
+  /** @type {(value: unknown) => string} */
+  function encodeWarily(value) {
     try {
       const record = typeof value === "object" && value !== null ? encodeRecord(value) : "";
       if (record !== "") return record;
@@ -76,7 +105,35 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
   }
 
   /** @type {(thrown: unknown) => string} */
-  const encodeThrown = (thrown) => quote(thrownText(thrown, TEXT_CHARS));
+  function encodeThrown(thrown) {
+    const wasWary = beWary(true);
+    try {
+      return quote(thrownText(thrown, TEXT_CHARS));
+    } finally {
+      beWary(wasWary);
+    }
+  }
+
+  /** @type {(before: string, value: unknown) => string} Appends a value, and notes a gap if it lacks something. */
+  function append(before, value) {
+    const missed = misses();
+    const after = `${before},${encode(value)}`;
+    if (misses() !== missed) (gaps ??= bare([]))[gaps.length] = { value, start: before.length + 1, end: after.length };
+    return after;
+  }
+
+  /** @type {(encoded: string) => string} Takes the gaps, and gives a comma and the ticket for filling them, or "". */
+  function ticketFor(encoded) {
+    const open = gaps;
+    gaps = undefined;
+    if (open === undefined) return "";
+    const { ticket } = attempt(() => {
+      let filled = "";
+      for (let i = 0; i < open.length; i++) filled += slice(encoded, i === 0 ? 0 : open[i - 1].end, open[i].start) + encode(open[i].value);
+      return `[0,0,true,""${filled}${slice(encoded, open[open.length - 1].end)}]`;
+    }, HALTS.objects);
+    return ticket === 0 ? "" : `,{"ticket":${ticket}}`;
+  }
 
   /** @type {(id: number, encoded: string) => void} */
   const report = (id, encoded) => send(`[${id},${stamp()},true,""${encoded}]`);
@@ -87,23 +144,46 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn }, { quote, trunc
     encodeThrown,
     /** Reports a hit whose values are each a comma and the result of `encode` or `encodeThrown`. */
     report,
+    /** @type {(readers: (() => unknown)[]) => string} A report of what each reader gives or throws, for a debugger that has the program halted. */
+    reportOf(readers) {
+      let encoded = "";
+      gaps = undefined;
+      for (let i = 0; i < readers.length; i++) {
+        try {
+          encoded = append(encoded, readers[i]());
+        } catch (error) {
+          encoded += `,${encodeThrown(error)}`;
+        }
+      }
+      return `[0,0,true,""${encoded}${ticketFor(encoded)}]`;
+    },
+    /** @type {(thrown: unknown) => string} A JSON array of an error's first line and its details. */
+    sumUp: (thrown) => attempt(() => `[${quote(thrownText(thrown, TEXT_CHARS))},${quote(errorDetails(thrown))}]`, 0).text,
     /** Starts the clock of a timed part. */
     s() {
       started = now();
     },
     /** @type {(index: number, value: unknown) => void} Notes an expression's value, at once: the next may change it. */
     v(index, value) {
-      values = `${index === 0 ? "" : values},${encode(value)}`;
+      if (index === 0) gaps = undefined;
+      values = append(index === 0 ? "" : values, value);
     },
     /** @type {(index: number, thrown: unknown) => void} Notes what an expression threw. */
     x(index, thrown) {
+      if (index === 0) gaps = undefined;
       values = `${index === 0 ? "" : values},${encodeThrown(thrown)}`;
     },
-    /** @type {(id: number) => void} Reports a hit with the values noted. */
-    r(id) {
+    /**
+     * Reports a hit with the values noted, and says whether the program should halt so that they can be completed.
+     * @type {(id: number, halt?: 1 | 2) => boolean} With 1 it may halt for that, and with 2 it halts anyway.
+     */
+    r(id, halt) {
       const noted = values;
       values = "";
-      report(id, noted);
+      if (gaps !== undefined && halt !== 2 && !(halt === 1 && mayHalt())) gaps = undefined;
+      const ticket = ticketFor(noted);
+      report(id, noted + ticket);
+      return ticket !== "";
     },
     /** @type {(id: number) => void} Reports a condition that was false. */
     f(id) {

@@ -97,7 +97,7 @@ function createShapes(proxyTest) {
   let wary = false;
 
   /**
-   * V8 names a frame's receiver without running a trap, and calls a proxy "Proxy". That is too slow for logpoints.
+   * V8 names a frame's receiver without running a trap, and calls a proxy "Proxy". It takes some µs for each new object.
    * @type {(value: unknown) => boolean}
    */
   function isNamedProxy(value) {
@@ -123,8 +123,8 @@ function createShapes(proxyTest) {
     return weakGet(verdicts, value);
   }
 
-  // Unless wary, a browser's proxy is read through its traps. One that never returns is
-  // stopped by a timeout, and known afterwards as the object that was being read.
+  // Unless wary, or where Error is frozen, a browser's proxy is read through its traps. One that never
+  // returns is stopped by a timeout, and known afterwards as the object that was being read.
   const distrusted = new WeakMap();
   /** @type {unknown} */
   let reading;
@@ -155,7 +155,10 @@ function createShapes(proxyTest) {
    */
   function field(object, key) {
     const descriptor = descriptorOf(object, key);
-    return descriptor && hasOwn(descriptor, "value") ? descriptor.value : undefined;
+    if (descriptor === undefined || hasOwn(descriptor, "value")) return descriptor?.value;
+    // A realm that freezes its prototypes turns their values into getters, and notes each value on its getter.
+    const original = descriptor.get && !isProxy(descriptor.get) && getOwnPropertyDescriptor(descriptor.get, "originalValue");
+    return original && hasOwn(original, "value") ? original.value : undefined;
   }
 
   /**
@@ -252,8 +255,12 @@ function createShapes(proxyTest) {
   return {
     seesProxies: proxyTest !== undefined,
     isProxy, uncurry, bare, hasOwn, field, climb, className, shapeOf, keysOf, eachEntry, descriptorOf, standIns,
-    /** @type {(on: boolean) => void} */
-    beWary: (on) => void (wary = on),
+    /** @type {(on: boolean) => boolean} Gives the setting that it replaces. */
+    beWary(on) {
+      const before = wary;
+      wary = on;
+      return before;
+    },
     /** Treats the object whose reading was stopped as a proxy from now on. */
     distrustLastRead() {
       if (reading !== undefined) weakSet(distrusted, reading, true);

@@ -28,7 +28,7 @@ func Hit(entry journal.Entry[engine.Hit]) protocol.Hit {
 
 // Thrown returns an evaluation's error with the program's own frames below it.
 func Thrown(ctx context.Context, t *engine.Target, thrown *values.Thrown) string {
-	lines := []string{thrown.Message}
+	lines := []string{strings.TrimSuffix(thrown.Message+" "+thrown.Details, " ")}
 	for line := range strings.Lines(t.Scripts.MapStack(ctx, thrown.Stack)) {
 		if strings.HasPrefix(line, "    at ") && !strings.Contains(line, "node:") {
 			lines = append(lines, strings.TrimRight(line, "\n"))

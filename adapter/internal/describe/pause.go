@@ -155,7 +155,7 @@ func Exception(ctx context.Context, s *session.Session, pause *engine.Pause) *pr
 		exception.Message = values.Preview(pause.Exception)
 		return exception
 	}
-	exception.Message = thrown.Message
+	exception.Message, exception.Details = thrown.Message, thrown.Details
 	exception.Stack = values.Truncate(pause.Target.Scripts.MapStack(ctx, thrown.Stack), maxStackTextChars)
 	exception.ObjectID = ObjectID(s, pause.Target, pause, thrown.Ref)
 	return exception

@@ -14,8 +14,6 @@ import (
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/session"
-	"stepgate/adapter/internal/values"
-	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 )
 
@@ -123,9 +121,6 @@ func (d *dispatcher) Handle(ctx context.Context, received dapconn.Message) (body
 	}
 	if err := r.Authorize(ctx, route.needs, effect, arguments); err != nil {
 		return nil, err
-	}
-	if r.Grant.Mode < policy.Admin || !r.Grant.AllowEval {
-		ctx = values.WithoutTraps(ctx)
 	}
 	if body, err = run(ctx, r); err != nil {
 		r.auditLate(effect, err)

@@ -91,7 +91,7 @@ func exceptionInfo(ctx context.Context, r *dispatch.Request, args dap.ExceptionI
 	// VS Code shows the description above the stack, which would repeat it.
 	frames := strings.TrimPrefix(exception.Stack, exception.Message+"\n")
 	body := dap.ExceptionInfoResponseBody{
-		ExceptionId: exception.Type, Description: exception.Message, BreakMode: "always",
+		ExceptionId: exception.Type, Description: strings.TrimSuffix(exception.Message+" "+exception.Details, " "), BreakMode: "always",
 		Details: &dap.ExceptionDetails{Message: strings.TrimPrefix(exception.Message, exception.Type+": "), TypeName: exception.Type, StackTrace: frames},
 	}
 	if pause.Uncaught {

@@ -110,7 +110,7 @@ func childPath(parent handles.Referent, property values.Property) string {
 	switch {
 	case parent.Scope != nil && identifier.MatchString(property.Name):
 		return property.Name
-	case parent.Path == "" || property.Internal || property.Indexed && parent.Keyed || strings.HasPrefix(property.Name, "Symbol("):
+	case parent.Path == "" || property.Internal || property.Entry || property.Indexed && parent.Keyed || strings.HasPrefix(property.Name, "Symbol("):
 		return ""
 	case parent.Object.Accessor():
 		return parent.Path

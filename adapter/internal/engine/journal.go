@@ -46,11 +46,14 @@ type Console struct {
 	// Objects holds the arguments that can be expanded.
 	Objects []*backend.Value
 
-	text string
+	text    string
+	printed *values.Printed
 }
 
 // Text returns the entry's text, with any stack in it in original coordinates.
-func (c Console) Text(ctx context.Context) string { return c.Target.Scripts.MapStack(ctx, c.text) }
+func (c Console) Text(ctx context.Context) string {
+	return c.Target.Scripts.MapStack(ctx, cmp.Or(c.printed.Text(ctx), c.text))
+}
 
 // Size returns roughly the bytes that the entry holds.
 func (c Console) Size() int { return len(c.text) + 100*len(c.Objects) }
@@ -59,7 +62,8 @@ func (c Console) Size() int { return len(c.text) + 100*len(c.Objects) }
 const maxConsoleObjects = 20
 
 func (t *Target) consoleCalled(event *backend.ConsoleCall) {
-	if host, ok := t.Host.(ConsoleHost); ok && host.IsEcho(event) {
+	host, formats := t.Host.(ConsoleHost)
+	if formats && (t.printing.Settle(event.Arguments, maxConsoleChars) || host.IsEcho(event)) {
 		return
 	}
 	entry := Console{Level: "log", Source: protocol.SourceConsole, text: values.ConsoleText(event.Arguments)}
@@ -77,6 +81,10 @@ func (t *Target) consoleCalled(event *backend.ConsoleCall) {
 		if arg.ObjectID != "" && len(entry.Objects) < maxConsoleObjects {
 			entry.Objects = append(entry.Objects, bare(arg))
 		}
+	}
+	if formats && t.Session.Launched && len(entry.Objects) > 0 {
+		entry.printed = values.ExpectPrinted(entry.Objects)
+		t.printing = entry.printed
 	}
 	entry.Trace = t.Scripts.Trace(event.Stack)
 	t.log(entry, event.Time)
@@ -96,7 +104,7 @@ func (t *Target) uncaught(event *backend.Uncaught) {
 	entry := Console{Level: "error", Source: protocol.SourceException, text: event.Text, Trace: t.Scripts.Trace(event.Stack)}
 	if thrown := event.Value; thrown != nil {
 		if thrown.Subtype == "error" {
-			entry.text += " " + thrown.Description
+			entry.text += " " + values.ErrorText(thrown)
 		} else {
 			entry.text += " " + values.Preview(thrown)
 		}

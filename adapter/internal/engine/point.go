@@ -142,7 +142,7 @@ func (s *Session) addPoint(p *Point) {
 			captures, problem, err := p.Plan(ctx, source)
 			for _, c := range captures {
 				id := s.addCapture(&capture{c, p, source.Script})
-				claims = append(claims, binding.Claim{At: c.At, Part: logpoints.Part{ID: id, When: c.When, Values: c.Values, Pause: c.Stop, Timed: p.Spent != nil}})
+				claims = append(claims, binding.Claim{At: c.At, Part: logpoints.Part{ID: id, When: c.When, Values: c.Values, Pause: c.Stop, Timed: p.Spent != nil, Completes: true}})
 			}
 			return claims, problem, err
 		},

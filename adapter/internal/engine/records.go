@@ -45,7 +45,9 @@ func (t *Target) reported(payload string) {
 	record := Record{Report: report, Target: t, Size: 2 * len(payload)}
 	s.mu.Lock()
 	from, w := s.points.captures[report.ID], &t.waiting
-	waits := from != nil && (from.Stop && report.Passed || guarded)
+	waits := from != nil && ((from.Stop || report.Ticket != 0) && report.Passed || guarded)
+	// A record that waited only to be completed counts, even though its halt never came.
+	incomplete := w.byCapture[report.ID]
 	switch {
 	case !waits:
 		delete(w.byCapture, report.ID)
@@ -61,6 +63,9 @@ func (t *Target) reported(payload string) {
 		cost += from.point.costOfPass(time.Now())
 	}
 	s.mu.Unlock()
+	if incomplete.Ticket != 0 && from != nil && !from.Stop {
+		from.Sink(t.ctx, incomplete)
+	}
 	if from != nil && !waits {
 		from.Sink(t.ctx, record)
 		from.point.spend(cost, false)
@@ -114,6 +119,9 @@ func (t *Target) showPoints(h *halt, reports waiting, hit []backend.BreakpointID
 		if d.halted {
 			d.record.Halt = unseen
 		}
+		if d.record.Ticket != 0 {
+			d.record.Report = t.Realm.Complete(ctx, unseen.Frames[0].Where(), d.record.Report)
+		}
 		d.to.Sink(ctx, d.record)
 		bill.add(d.to.point, d.record.Took)
 	}
@@ -158,7 +166,7 @@ func (t *Target) deliveriesAt(h *halt, reports waiting, hit []backend.Breakpoint
 	for _, id := range slices.Sorted(maps.Keys(here)) {
 		to := s.points.captures[id]
 		wanted := to.Stop && here[id].Passed
-		if !wanted && s.binding.CountGuardHalt(to.point.placed) {
+		if !wanted && here[id].Ticket == 0 && s.binding.CountGuardHalt(to.point.placed) {
 			t.reconcileSoon()
 		}
 		deliveries = append(deliveries, delivery{to, here[id], wanted})

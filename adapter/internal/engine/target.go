@@ -63,6 +63,8 @@ type Target struct {
 	throws     throws
 	// modulesHeld estimates how many ES modules are parsed, and will be held when they run.
 	modulesHeld int
+	// printing belongs to the last console entry with objects. Only the reader uses it.
+	printing *values.Printed
 	// pinnedLogs counts the console calls whose arguments the runtime keeps alive for us.
 	pinnedLogs int
 	// freeingLogs is set while their release is due.

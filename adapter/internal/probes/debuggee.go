@@ -79,7 +79,7 @@ func outcome(ctx context.Context, call reply) (*backend.Value, error) {
 
 // headline returns a thrown value's text without its stack.
 func headline(thrown *backend.Value) string {
-	if thrown.Subtype != "error" {
+	if thrown.Subtype != "error" || thrown.Description == "" {
 		return values.Preview(thrown)
 	}
 	text, _, _ := strings.Cut(thrown.Description, "\n    at ")
@@ -101,7 +101,11 @@ func (r realm) capture(ctx context.Context, object *backend.Value) value {
 		described, _ := r.target.Realm.Describe(ctx, values.Where{}, object)
 		return value{Type: described.Type, Preview: described.Preview, JSON: described.JSON}
 	}
-	read, err := decodeValues(r.callOn(ctx, object, r.kit()+".read(()=>this)"))
+	result, err := r.callOn(ctx, object, r.kit()+".read(()=>this)")
+	var read []value
+	if err == nil {
+		read, err = r.decodeValues(ctx, values.Where{ContextID: r.target.Backend.ContextOf(object.ObjectID)}, result)
+	}
 	if err != nil {
 		return value{Error: "it could not be read"}
 	}
@@ -118,7 +122,11 @@ func readIn(ctx context.Context, frame *engine.Frame, expressions []string) ([]v
 		return nil, err
 	}
 	code := r.kit() + ".read(()=>(" + strings.Join(expressions, "\n),()=>(") + "\n))"
-	return decodeValues(outcome(ctx, sendIn(frame, code)))
+	result, err := outcome(ctx, sendIn(frame, code))
+	if err != nil {
+		return nil, err
+	}
+	return r.decodeValues(ctx, frame.Where(), result)
 }
 
 func realmOfFrame(frame *engine.Frame) realm {
@@ -129,15 +137,12 @@ func sendIn(frame *engine.Frame, code string) reply {
 	return frame.Pause.Target.Backend.Evaluate(backend.Evaluation{FrameID: frame.Where().FrameID, Code: code + backend.OwnScript, Timeout: frameReadTimeout})
 }
 
-func decodeValues(result *backend.Value, err error) ([]value, error) {
-	if err != nil {
-		return nil, err
-	}
+func (r realm) decodeValues(ctx context.Context, where values.Where, result *backend.Value) ([]value, error) {
 	report, err := logpoints.Decode(textOf(result))
 	if err == nil && len(report.Values) == 0 {
 		err = errors.New("the report has no values")
 	}
-	return valuesOf(report), err
+	return valuesOf(r.target.Realm.Complete(ctx, where, report)), err
 }
 
 // textOf returns a string that the runtime gave, or "".

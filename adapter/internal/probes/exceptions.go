@@ -2,6 +2,7 @@ package probes
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -21,6 +22,15 @@ const (
 )
 
 var exceptionColumns = []string{"error", "at", "source", "locals", "stack"}
+
+// detailsColumn has an error's cause and fields.
+const detailsColumn = "details"
+
+// These stand for locals that cannot be read.
+const (
+	localsSuspended = "not read: the function was waiting, and V8 shows no variables then; probe that line"
+	localsUnseen    = "not read: the program did not halt at this error; probe the line that awaits it"
+)
 
 // exceptionProbe records throws and rejections.
 //
@@ -47,7 +57,7 @@ type throw struct {
 }
 
 func newExceptionProbe(p *probe) *exceptionProbe {
-	p.table.columns = slices.Clone(exceptionColumns)
+	p.table.columns, p.table.trailing = slices.Clone(exceptionColumns), []string{detailsColumn}
 	return &exceptionProbe{probe: p, unseen: map[*row]scripts.Trace{}}
 }
 
@@ -89,16 +99,28 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	}
 	t := stop.Target
 	seen := &throw{target: t, whole: wholeText(stop.Exception), place: stop.Frames[0].Spot, predicted: stop.Uncaught}
+	var summary [2]string
 	if r := (realm{t, t.Backend.ContextOf(stop.Exception.ObjectID)}); r.id != 0 && r.install(ctx) == nil {
-		if identity, err := r.callOn(ctx, stop.Exception, r.kit()+".identify(this)"); err == nil {
-			seen.identity = textOf(identity)
+		if read, err := r.callOn(ctx, stop.Exception, r.kit()+".identify(this)+"+t.Session.Global()+".sumUp(this)"); err == nil {
+			identity, rest, _ := strings.Cut(textOf(read), "\n")
+			seen.identity = identity
+			_ = json.Unmarshal([]byte(rest), &summary) // Without it, the runtime's words must do.
 		}
 	}
 	place := frame.Location(ctx)
 	seen.cells = map[string]cell{
 		"error": text(describeThrown(ctx, stop)), "at": text(place.String()), "source": text(strings.TrimSpace(place.Text())), "stack": stackOf(ctx, stop),
 	}
-	if !frame.Async() {
+	if stop.Exception.Description == "" && summary[0] != "" {
+		// A realm that hides stacks leaves the runtime with nothing to say.
+		seen.cells["error"] = text(summary[0])
+	}
+	if summary[1] != "" {
+		seen.cells[detailsColumn] = text(values.WithoutColour(summary[1]))
+	}
+	if frame.Async() {
+		seen.cells["locals"] = fixed(tagged("note", localsSuspended))
+	} else {
 		seen.cells["locals"] = localsOf(ctx, frame, place)
 	}
 	certain := !onlyUncaught || stop.Uncaught && goesUnreported(ctx, t)
@@ -172,7 +194,10 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *backend.Exception) 
 			p.add(match)
 		} else if p.File == "" && (p.Exceptions == protocol.ExceptionsUncaught || len(trace) > 0) {
 			if added := p.newRow(); added != nil {
-				added.cells["error"] = text(headline(details.Value))
+				added.cells["error"], added.cells["locals"] = text(headline(details.Value)), fixed(tagged("note", localsUnseen))
+				if fields := values.ErrorFields(details.Value); fields != "" {
+					added.cells[detailsColumn] = text(fields)
+				}
 				if len(p.unseen) < maxRecentThrows {
 					p.unseen[added] = trace
 				}

@@ -35,7 +35,6 @@ type question struct {
 	Inherited bool   `json:"inherited,omitempty"`
 	Getters   bool   `json:"getters,omitempty"`
 	Scope     bool   `json:"scope,omitempty"`
-	Wary      bool   `json:"wary,omitempty"`
 }
 
 func messageOf(e *backend.Exception) string {
@@ -53,20 +52,11 @@ type call struct {
 	frameID string
 	// during is the pause in which the operation runs; 0 while running.
 	during int
-	wary   bool
-}
-
-type waryKey struct{}
-
-// WithoutTraps returns a context under which a browser's proxies are shown as
-// Node's are: by their target, and not by what their traps answer.
-func WithoutTraps(ctx context.Context) context.Context {
-	return context.WithValue(ctx, waryKey{}, true)
 }
 
 // begin starts an operation in a context.
 func (r *Realm) begin(ctx context.Context, where Where, contextID int) (call, error) {
-	c := call{Realm: r, wary: ctx.Value(waryKey{}) != nil}
+	c := call{Realm: r}
 	if where.paused() {
 		r.mu.Lock()
 		c.during = r.pause
@@ -171,7 +161,7 @@ func namesPrivate(code string) bool { return strings.Contains(code, ".#") }
 
 // encode writes a question as the helper's argument.
 func (c call) encode(q question) string {
-	q.Paused, q.Wary = c.during != 0, c.wary
+	q.Paused = c.during != 0
 	text, _ := json.Marshal(q)
 	return string(text)
 }
@@ -210,7 +200,7 @@ func (c call) answer(ctx context.Context, reply backend.Reply[backend.Outcome]) 
 	if result.Exception != nil {
 		return answer{}, fmt.Errorf("reading the value failed: %s", messageOf(result.Exception))
 	}
-	return decodeAnswer(&result.Value)
+	return c.complete(ctx, &result.Value)
 }
 
 func decodeAnswer(result *backend.Value) (answer, error) {

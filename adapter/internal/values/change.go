@@ -60,7 +60,7 @@ func (c call) change(ctx context.Context, asking string) (Value, *Thrown, error)
 	case result.Exception != nil:
 		a, err = c.askAbout(ctx, question{Op: "thrown"}, thrownBy(result.Exception), group)
 	default:
-		a, err = decodeAnswer(&result.Value)
+		a, err = c.complete(ctx, &result.Value)
 	}
 	if err != nil {
 		return Value{}, nil, err

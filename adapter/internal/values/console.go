@@ -27,7 +27,7 @@ func consoleArgument(argument *backend.Value) string {
 	case argument != nil && argument.Type == "string":
 		return stringOf(argument)
 	case argument != nil && argument.Subtype == "error":
-		return argument.Description
+		return ErrorText(argument)
 	default:
 		return Preview(argument)
 	}

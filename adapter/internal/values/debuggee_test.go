@@ -328,3 +328,20 @@ func (d *debuggee) log(marker, trigger string, expressions ...string) []logpoint
 	}
 	return reports[0].Values
 }
+
+// logWhole is log for a logpoint that may halt to complete its values.
+func (d *debuggee) logWhole(expressions ...string) []logpoints.Value {
+	d.Helper()
+	d.must(d.realm.Install(d.ctx, 0))
+	defer d.breakAt("hit", logpoints.Condition(global, []logpoints.Part{{ID: 1, Values: expressions, Completes: true}}))()
+	d.session.Send("Runtime.evaluate", cdp.Params{"expression": "void hit()"})
+	var event struct{ Payload string }
+	d.next("Runtime.bindingCalled", &event)
+	report, err := logpoints.Decode(event.Payload)
+	d.must(err)
+	if report.Ticket != 0 {
+		report = d.realm.Complete(d.ctx, d.paused().Where, report)
+		d.resume()
+	}
+	return report.Values
+}

@@ -49,6 +49,10 @@ type Evaluation struct {
 
 	// forbidsEval says that the page's policy refused the first attempt.
 	forbidsEval bool
+	// steps says that Expression gives a generator in the place of a script that awaits.
+	steps bool
+	// declares has the names to keep for later scripts in the frame.
+	declares []string
 }
 
 // Evaluate runs a script in a frame, or globally while running, and then awaits
@@ -67,6 +71,16 @@ func (r *Realm) evaluate(parent context.Context, e Evaluation) (Value, *Thrown, 
 	ctx, cancel := context.WithTimeout(parent, e.Timeout+stopGrace)
 	defer cancel()
 	c, err := r.begin(ctx, e.Where, e.ContextID)
+	e.declares = c.declarations(e)
+	if err == nil && e.paused() && !e.NoSideEffects {
+		generator, awaits, obstacle := c.asSteps(e.Expression, e.declares)
+		if obstacle != nil {
+			return Value{}, syntaxError(obstacle), nil
+		}
+		if awaits {
+			e.Expression, e.steps = generator, true
+		}
+	}
 	var a answer
 	if err == nil {
 		a, err = c.runBounded(ctx, e)
@@ -83,6 +97,9 @@ func (r *Realm) evaluate(parent context.Context, e Evaluation) (Value, *Thrown, 
 	}
 	if err != nil {
 		return Value{}, nil, err
+	}
+	if !a.Threw {
+		c.remember(e.declares)
 	}
 	value, thrown := c.result(a)
 	return value, thrown, nil
@@ -133,6 +150,9 @@ func (c call) runScript(ctx context.Context, e Evaluation) (answer, error) {
 	if !e.paused() && !e.NoSideEffects {
 		q.Op = "settle"
 	}
+	if e.steps {
+		q.Op = "steps"
+	}
 	statements, expression, split := logpoints.SplitResult(e.Expression)
 	declares := mentions(e.Expression, "let", "const", "class") && (statements != "" || !split)
 	runner := c
@@ -158,6 +178,12 @@ func (c call) runScript(ctx context.Context, e Evaluation) (answer, error) {
 		code, q.Boxed = statements+"["+expression+"]", true
 	case split:
 		code = statements + c.guarded(c.asking(q, expression))
+	}
+	if !e.steps {
+		code += c.keeping(e.declares)
+	}
+	if !e.Global {
+		code = c.amongDeclared(code, e.Expression)
 	}
 	how := backend.Evaluation{Group: group, NoSideEffects: e.NoSideEffects, ConsoleAPI: e.REPL}
 	if !e.paused() {
@@ -211,7 +237,7 @@ func (c call) guarded(code string) string {
 // settled decodes the helper's answer, after waiting for it if it is a promise.
 func (c call) settled(ctx context.Context, result *backend.Value) (answer, error) {
 	if result.ObjectID == "" {
-		return decodeAnswer(result)
+		return c.complete(ctx, result)
 	}
 	a, err := c.answer(ctx, c.runtime.Await(result.ObjectID))
 	if errors.Is(err, backend.ErrCollected) {

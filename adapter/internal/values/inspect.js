@@ -8,7 +8,7 @@
 /**
  * What Go asks for; `request` in call.go is the same type.
  * @typedef {object} Question
- * @property {"describe" | "thrown" | "settle" | "get" | "list" | "assign" | "owns" | "names"} op
+ * @property {"describe" | "thrown" | "settle" | "get" | "list" | "assign" | "owns" | "names" | "steps"} op
  * @property {boolean} [paused] New handles end with this pause.
  * @property {number} [handle] The subject, unless that is the call's argument.
  * @property {boolean} [boxed] The subject is the only element of an array.
@@ -22,7 +22,6 @@
  * @property {boolean} [inherited]
  * @property {boolean} [getters]
  * @property {boolean} [scope]
- * @property {boolean} [wary] No trap may run, also in a browser.
  */
 
 /**
@@ -35,10 +34,11 @@
  * Objects stay in the debuggee, under handles.
  * @param {Kit} kit
  */
-function createInspector({ shapes, previews, captures }) {
+function createInspector({ shapes, hidden, contents, previews, captures }) {
   const { uncurry, bare, hasOwn, field, climb, shapeOf, eachEntry, descriptorOf, sizeOf, contentOf } = shapes;
-  const { quote, truncate, member, describe, preview, typeOf, thrownText } = previews;
-  const { ownKeys, set: setProperty } = Reflect;
+  const { quote, truncate, member, describe, preview, typeOf, thrownText, errorDetails, hasKey } = previews;
+  const { unwrap } = contents;
+  const { ownKeys, defineProperty, set: setProperty } = Reflect;
   const { parse } = JSON;
   const { Object: Box, TypeError: Refusal } = globalThis;
   const mapSet = uncurry(globalThis.Map.prototype.set);
@@ -46,6 +46,7 @@ function createInspector({ shapes, previews, captures }) {
   const slice = uncurry(String.prototype.slice);
   const includes = uncurry(String.prototype.includes);
   const functionText = uncurry(Function.prototype.toString);
+  const { next: stepOn, throw: throwIn } = Object.getPrototypeOf(function* () {}).prototype;
 
   // The newest handles that are kept, of one pause and of all the time between pauses.
   const PAUSE_HANDLES = 200000;
@@ -54,6 +55,7 @@ function createInspector({ shapes, previews, captures }) {
   const MANY_MEMBERS = 10000;
   const LONG_STRING = 1000000;
   const MAX_NAMES = 3000;
+  const MAX_ENTRIES = 1000;
   const NAME_CHARS = 200;
   const STACK_CHARS = 8000;
   /** @type {Bounds} */
@@ -66,6 +68,9 @@ function createInspector({ shapes, previews, captures }) {
   const running = createStore(RUNNING_HANDLES);
   let paused = createStore(PAUSE_HANDLES);
   let lastHandle = 0;
+  /** @type {Record<string, object | undefined>} What evaluations have declared in each frame of this pause. */
+  let declared = bare({});
+  const NOTHING_DECLARED = bare({});
 
   /** @type {(slot: Slot, inPause: boolean | undefined, handle?: number) => number} */
   function keep(slot, inPause, handle = ++lastHandle) {
@@ -100,7 +105,7 @@ function createInspector({ shapes, previews, captures }) {
     let text = `"type":"${type}","preview":${quote(preview(value))}`;
     if (isObject(value)) {
       text += `,"description":${quote(describe(value, whole ? bounds.chars : NAME_CHARS))},"handle":${keep({ value }, inPause)}`;
-      if (hasElements(type)) text += `,"elements":${sizeOf(value, type)}`;
+      if (hasElements(type)) text += `,"elements":${sizeOf(unwrap(value), type)}`;
     }
     if (value === undefined || (isObject(value) && !byValue)) return text;
     const { json, cut } = captures.capture(value, bounds);
@@ -173,16 +178,31 @@ function createInspector({ shapes, previews, captures }) {
    * @type {(object: object, kind: string) => boolean}
    */
   function hasHidden(object, kind) {
-    if (kind === "proxy" || kind === "promise" || kind === "generator" || kind === "iterator" || includes(kind, "weak")) return true;
+    if (kind === "proxy" || kind === "promise" || kind === "arraybuffer" || kind === "generator" || kind === "iterator" || includes(kind, "weak")) return true;
     if (typeof object === "function") return includes(functionText(object), "#") || includes(functionText(object), "[native code]");
     const declares = (/** @type {unknown} */ type) => (typeof type === "function" && includes(functionText(type), "#")) || undefined;
     return climb(object, (link) => declares(field(link, "constructor"))) === true;
   }
 
-  /** @type {(object: object, question: Question) => string} */
-  function list(object, question) {
+  /**
+   * What a listing shows before the properties: the content of a runtime's class or of a framework's value.
+   * Private fields and the engine's slots come after them, from the engine.
+   * @type {(object: object, shape: Shape) => Content | undefined}
+   */
+  function leadingContent(object, shape) {
+    try {
+      return typeof object === "function" ? contents.faceOf(object) : shape.kind === "object" ? contents.publicOf(object, MAX_ENTRIES) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** @type {(given: object, question: Question) => string} */
+  function list(given, question) {
     const { start = 0, count = 0, filter, scope } = question;
-    const { kind } = shapeOf(object);
+    const object = unwrap(given);
+    const shape = shapeOf(object);
+    const { kind } = shape;
     const size = hasElements(kind) ? (sizeOf(object, kind) ?? 0) : 0;
     let items = "";
     let total = 0;
@@ -191,7 +211,7 @@ function createInspector({ shapes, previews, captures }) {
     const counts = () => total++ >= start && total <= start + count;
 
     if (filter !== "named" && isList(kind)) {
-      for (let i = start; i < size && i < start + count; i++) add(`"indexed":true,${property(object, i, object, question)}`);
+      for (let i = start; i < size && i < start + count; i++) add(`"indexed":true,${property(object, i, given, question)}`);
       total = size;
     } else if (filter !== "named" && size > 0) {
       if (start < size) {
@@ -205,19 +225,26 @@ function createInspector({ shapes, previews, captures }) {
     if (filter === "indexed") return `{"items":[${items}],"total":${total}}`;
 
     const elementsListed = total;
+    const leading = scope ? undefined : leadingContent(object, shape);
+    for (let i = 0; leading && i < leading.keys.length; i++) {
+      // An entry of a Headers is no property, and so has no path.
+      const role = climb(object, (link) => hasOwn(link, leading.keys[i]) || undefined) ? '"enumerable":true' : '"enumerable":true,"entry":true';
+      if (counts()) add(`"name":${quote(label(leading.keys[i]))},${role},${fields(leading.values[i], question)}`);
+    }
+    if (leading?.note && counts()) add(`"name":"[[Note]]","internal":true,"type":"missing","preview":${quote(leading.note)}`);
     eachNamed(object, question, (holder, key) => {
-      if (counts()) add(property(holder, key, object, question));
+      if (!(typeof key === "string" && hasKey(leading, key)) && counts()) add(property(holder, key, given, question));
     });
     if (kind === "boxed" && counts()) add(`"name":"[[PrimitiveValue]]","internal":true,${fields(contentOf(object, kind), question)}`);
 
     const longList = isList(kind) && size > MANY_MEMBERS;
-    let hidden = !scope && (longList || hasHidden(object, kind));
+    let hasMore = !scope && object === given && (longList || hasHidden(object, kind));
     // The engine sends all it knows at once, with every string whole.
-    if (hidden && (total - elementsListed > MANY_MEMBERS || (!longList && size > MANY_MEMBERS) || holdsLongString(object))) {
-      hidden = false;
+    if (hasMore && (total - elementsListed > MANY_MEMBERS || (!longList && size > MANY_MEMBERS) || holdsLongString(object))) {
+      hasMore = false;
       if (counts()) add('"name":"[[Hidden]]","internal":true,"type":"missing","preview":"(not read: the object is too large)"');
     }
-    return `{"items":[${items}],"total":${total},"hidden":${hidden},"longList":${longList}}`;
+    return `{"items":[${items}],"total":${total},"hidden":${hasMore},"longList":${longList}}`;
   }
 
   /** @type {(object: object) => boolean} */
@@ -236,6 +263,10 @@ function createInspector({ shapes, previews, captures }) {
    */
   function assign({ value: object, map }, name, value) {
     const { kind } = shapeOf(object);
+    if (kind === "proxy" && hasElements(typeOf(object)) && !isList(typeOf(object))) throw new Refusal("an entry behind a proxy cannot be replaced: evaluate set() or add()");
+    if (kind === "object" && hasKey(contents.publicOf(object, MAX_ENTRIES), name) && !climb(object, (link) => hasOwn(link, name) || undefined)) {
+      throw new Refusal(`${name} is an entry, not a property: evaluate the method that sets it`);
+    }
     if (map && name !== "value") throw new Refusal("the key of a Map's entry cannot be changed");
     if (map) mapSet(map, object.key, value);
     if (kind === "set" && isIndex(name)) throw new Refusal("a Set's member cannot be replaced: evaluate delete() and add()");
@@ -265,7 +296,7 @@ function createInspector({ shapes, previews, captures }) {
     let found = "";
     let count = 0;
     if (value !== undefined && value !== null) {
-      eachNamed(Box(value), bare({ op: "names", inherited: true }), (_, key) => {
+      eachNamed(Box(unwrap(value)), bare({ op: "names", inherited: true }), (_, key) => {
         if (typeof key === "string" && key.length <= NAME_CHARS) found += `${count++ ? "," : ""}${quote(key)}`;
         return count >= MAX_NAMES;
       });
@@ -273,11 +304,21 @@ function createInspector({ shapes, previews, captures }) {
     return `{"names":[${found}]}`;
   }
 
+  /** @type {(write: () => string) => string} Adds a ticket to an answer that lacks what only the engine can see. */
+  function ticketed(write) {
+    const { text, ticket } = hidden.attempt(write);
+    return ticket === 0 ? text : `{"ticket":${ticket},${slice(text, 1)}`;
+  }
+
   /** @type {(value: unknown, question: Question) => string} */
-  const gave = (value, question) => `{"value":{${fields(value, question)}}}`;
+  const resultAnswer = (value, question) => `{"value":{${fields(value, question)}}}`;
+  /** @type {(value: unknown, question: Question) => string} */
+  const gave = (value, question) => ticketed(() => resultAnswer(value, question));
+  /** @type {(thrown: unknown, question: Question) => string} */
+  const threw = (thrown, question) => ticketed(() => thrownAnswer(thrown, question));
 
   /** @type {(thrown: any, question: Question) => string} */
-  function threw(thrown, question) {
+  function thrownAnswer(thrown, question) {
     let stack;
     try {
       stack = isObject(thrown) ? climb(thrown, (link) => lookUp(link, "stack"))?.value : "";
@@ -287,7 +328,7 @@ function createInspector({ shapes, previews, captures }) {
     // A long message must not crowd out the frames, which follow it.
     const message = isObject(thrown) ? climb(thrown, (link) => field(link, "message")) : "";
     const text = typeof stack === "string" ? shorten(stack, typeof message === "string" ? message : "") : "";
-    return `{"value":{${fields(thrown, question)}},"threw":true,"message":${quote(thrownText(thrown, MEMBER.chars))},"stack":${quote(text)}}`;
+    return `{"value":{${fields(thrown, question)}},"threw":true,"message":${quote(thrownText(thrown, MEMBER.chars))},"details":${quote(errorDetails(thrown))},"stack":${quote(text)}}`;
   }
 
   /** @type {(stack: string, message: string) => string} */
@@ -314,12 +355,54 @@ function createInspector({ shapes, previews, captures }) {
     }
   }
 
+  /** @type {(awaited: any) => {value: unknown, rejected: boolean} | string} What `await` would give, or why that is not known. */
+  function outcomeOf(awaited) {
+    if (!isObject(awaited)) return { value: awaited, rejected: false };
+    const unread = "await needs the promise's state, which could not be read";
+    if (shapes.isProxy(awaited)) {
+      const target = hidden.slotsOf(awaited)?.["[[Target]]"];
+      return !target ? unread : climb(target, (link) => descriptorOf(link, "then")) ? outcomeOf(target) : { value: awaited, rejected: false };
+    }
+    const then = climb(awaited, (link) => (hasOwn(link, "then") ? (field(link, "then") ?? null) : undefined));
+    if (then === undefined) return { value: awaited, rejected: false };
+    if (typeof then !== "function" || typeOf(awaited) !== "promise" || !includes(functionText(then), "[native code]")) {
+      return "await cannot run a library's promise or another thenable during a pause: resume first";
+    }
+    // Node would end the process over a rejection that has no handler.
+    uncurry(then)(awaited, undefined, () => {});
+    const slots = hidden.slotsOf(awaited);
+    if (slots === undefined) return unread;
+    if (slots["[[Oversized]]"]) return "the promise's result is a string too large to await during a pause: resume first";
+    if (slots["[[PromiseState]]"] !== "pending") return { value: slots["[[PromiseResult]]"], rejected: slots["[[PromiseState]]"] === "rejected" };
+    return "the promise is still pending, and none settles during a pause. The code before that await has run, and the rest will not: resume, and evaluate it then";
+  }
+
+  /** @type {(steps: Generator, question: Question) => string} Runs a script that yields where it would await. Each new description goes on from where the last one stopped. */
+  function runSteps(steps, question) {
+    /** @type {{done?: boolean, value: unknown, threw?: boolean}} */
+    let step = bare({ value: undefined });
+    return ticketed(() => {
+      while (!step.done) {
+        const outcome = outcomeOf(step.value);
+        if (typeof outcome === "string") return thrownAnswer(outcome, question);
+        try {
+          step = bare(uncurry(outcome.rejected ? throwIn : stepOn)(steps, outcome.value));
+        } catch (error) {
+          step = { done: true, value: error, threw: true };
+        }
+      }
+      return step.threw ? thrownAnswer(step.value, question) : resultAnswer(step.value, question);
+    });
+  }
+
   /** @type {(question: Question, slot: Slot, argument: unknown) => string | Promise<string>} */
   function answer(question, slot, argument) {
     const value = question.boxed ? slot.value[0] : slot.value;
     switch (question.op) {
       case "settle":
         return isPromise(value) ? settle(value, question) : gave(value, question);
+      case "steps":
+        return runSteps(value, question);
       case "describe":
         return gave(value, question);
       case "thrown":
@@ -327,7 +410,7 @@ function createInspector({ shapes, previews, captures }) {
       case "get":
         return gave(slot.get ? uncurry(slot.get)(value) : value, question);
       case "list":
-        return isObject(value) ? list(value, question) : "{}";
+        return isObject(value) ? ticketed(() => list(value, question)) : "{}";
       case "assign":
         return gave(assign(slot, question.name ?? "", argument), question);
       case "owns":
@@ -345,19 +428,26 @@ function createInspector({ shapes, previews, captures }) {
       if (question.retry) shapes.distrustLastRead();
       const slot = question.handle ? slotOf(question.handle) : bare({ value: argument });
       if (slot === undefined) return '{"stale":true}';
-      shapes.beWary(question.wary === true);
+      const wasWary = shapes.beWary(true);
       try {
         return answer(question, slot, argument);
       } catch (error) {
         return threw(error, question);
       } finally {
-        shapes.beWary(false);
+        shapes.beWary(wasWary);
       }
     },
     /** @type {(handle: number, inPause: boolean, value: unknown) => void} Keeps a value under a handle that Go chose. */
     hold: (handle, inPause, value) => void keep({ value }, inPause, handle),
     /** @type {(handle: number) => unknown} */
     at: (handle) => slotOf(handle)?.value,
-    release: () => void (paused = createStore(PAUSE_HANDLES)),
+    /** @type {(frame: string, name: string, get: () => unknown, set: (value: unknown) => void) => void} */
+    declare: (frame, name, get, set) => void defineProperty((declared[frame] ??= bare({})), name, bare({ get, set, configurable: true })),
+    /** @type {(frame: string) => object} */
+    declaredIn: (frame) => declared[frame] ?? NOTHING_DECLARED,
+    release() {
+      paused = createStore(PAUSE_HANDLES);
+      declared = bare({});
+    },
   };
 }

@@ -30,19 +30,19 @@ var samples = []struct{ source, kind, preview, json string }{
 	{`{a: 1, b: "x", c: {d: [undefined]}}`, "object", `{a: 1, b: "x", c: Object}`, `{"a":1,"b":"x","c":{"d":[{"$undefined":true}]}}`},
 	{`[1, "a", {}, , [2]]`, "array", `[1, "a", Object, <empty>, Array(1)]`, `[1,"a",{},{"$undefined":true},[2]]`},
 	{`Object.create(null)`, "object", `{}`, `{}`},
-	{`new Account()`, "object", `Account {owner: "ann"}`, `{"owner":"ann"}`},
+	{`new Account()`, "object", `Account {owner: "ann", #balance: 5}`, `{"$class":"Account","owner":"ann","#balance":5}`},
 	{`loop`, "object", `{name: "loop", self: Object}`, `{"name":"loop","self":{"$circular":"Object"}}`},
 	{`new Map([["a", 1]])`, "map", `Map(1) {"a" => 1}`, `{"$map":[["a",1]]}`},
 	{`new Set([1, "1"])`, "set", `Set(2) {1, "1"}`, `{"$set":[1,"1"]}`},
-	{`Object.create(Map.prototype)`, "object", `Map {}`, `{}`},
+	{`Object.create(Map.prototype)`, "object", `Map {<its entries were not read>}`, `{"$class":"Map","$note":"its entries were not read"}`},
 	{`new Uint8Array([1, 2])`, "typedarray", `Uint8Array(2) [1, 2]`, `[1,2]`},
 	{`new ArrayBuffer(8)`, "arraybuffer", `ArrayBuffer(8)`, `{"$arraybuffer":"ArrayBuffer(8)"}`},
-	{`Object.assign(new TypeError("x"), {code: 1})`, "error", `TypeError: x`, `{"$error":"TypeError: x","code":1}`},
+	{`Object.assign(new TypeError("x"), {code: 1})`, "error", `TypeError: x {code: 1}`, `{"$error":"TypeError: x","code":1}`},
 	{`new DOMException("late", "AbortError")`, "error", `AbortError: late`, `{"$error":"AbortError: late"}`},
 	{`new Date(0)`, "date", `1970-01-01T00:00:00.000Z`, `{"$date":"1970-01-01T00:00:00.000Z"}`},
 	{`new Date(NaN)`, "date", `Invalid Date`, `{"$date":"Invalid Date"}`},
 	{`/a\/[/]/gi`, "regexp", `/a\/[/]/gi`, `{"$regexp":"/a\\/[/]/gi"}`},
-	{`Promise.resolve().constructor === Promise && [Promise.resolve()]`, "array", `[Promise]`, `[{"$promise":"Promise"}]`},
+	{`Promise.resolve().constructor === Promise && [Promise.resolve()]`, "array", `[Promise]`, `[{"$promise":"Promise","state":"fulfilled","value":{"$undefined":true}}]`},
 	{`Object(5)`, "object", `Number(5)`, `{"$boxed":"Number(5)"}`},
 	{`(function () { return arguments })(1)`, "array", `Arguments(1) [1]`, `[1]`},
 	{"[1, 2].map((x) => { let y = x; if (y) return {y, 'z': `${y}`}; })[0]", "object", `{y: 1, z: "1"}`, `{"y":1,"z":"1"}`},
@@ -56,17 +56,18 @@ var samples = []struct{ source, kind, preview, json string }{
 func TestLogpointValues(t *testing.T) {
 	eachRuntime(t, func(d *debuggee) {
 		for _, sample := range samples {
-			got := d.log("hit", "hit()", sample.source)[0]
+			got := d.logWhole(sample.source)[0]
 			want(d, sample.source, fmt.Sprint(got.Type, " ", got.Preview, " ", string(got.JSON), got.Error), fmt.Sprint(sample.kind, " ", sample.preview, " ", sample.json))
 		}
-		if d.isNode {
-			got := d.log("hit", "hit()", "watched", "{watched}", "Object.create(watched)", "new Proxy(hit, traps())")
-			want(d, "proxies", got[0].Preview+" "+got[1].Preview+" "+got[2].Preview, "Proxy {watched: Proxy} {}")
+		got := d.log("hit", "hit()", "watched", "{watched}", "Object.create(watched)", "new Account()", "Promise.resolve()", "new Proxy(hit, traps())")
+		const unread = "not read: evaluate it at a breakpoint>"
+		for i, preview := range []string{"Proxy(<target " + unread + ")", "{watched: Proxy}", "{}", `Account {owner: "ann", <private fields ` + unread + "}", "Promise {<state " + unread + "}"} {
+			want(d, "without a halt", got[i].Preview, preview)
 		}
 		want(d, "code that ran unasked", string(d.raw("ran.join()").Value), `""`)
 		want(d, "console calls", len(d.events["Runtime.consoleAPICalled"]), 0)
 
-		got := d.log("method", "new Account().deposit(3)", "this.owner", "arguments[0]", "[this.owner].pop() // why", "amount;")
+		got = d.log("method", "new Account().deposit(3)", "this.owner", "arguments[0]", "[this.owner].pop() // why", "amount;")
 		want(d, "the frame", got[0].Text+got[1].Text+got[2].Text+got[3].Text, "ann3ann3")
 		if got = d.log("method", "new Account().deposit(3)", "this.#balance"); d.isNode {
 			want(d, "a private field", got[0].Text+got[0].Error, "5")
@@ -215,7 +216,7 @@ func TestHelperInAWorkerHeldAtStart(t *testing.T) {
 			d.Fatal("the worker never came")
 		}
 		worker := attach(d.TB, conn.Root(), true)
-		want(d, "a proxy", worker.log("hit", "hit(watched)", "n")[0].Preview, "Proxy")
+		want(d, "a proxy", worker.log("hit", "hit(watched)", "n")[0].Type, "proxy")
 		want(d, "text beyond ASCII", worker.eval(running, "[hit]").Preview, "[ƒ hit()]")
 		want(d, "code that ran unasked", worker.eval(running, "ran").Preview, "[]")
 	})
@@ -246,7 +247,7 @@ func TestHelperInOtherContexts(t *testing.T) {
 		want(d, "report", d.reports()[0].Values[0].Preview, "Map(1) {1 => 2}")
 		if d.isNode {
 			inside("hit(watched)")
-			want(d, "a proxy", d.reports()[0].Values[0].Preview+inside("ran.join()"), "Proxy")
+			want(d, "a proxy", d.reports()[0].Values[0].Type+inside("ran.join()"), "proxy")
 		}
 		want(d, "enumerable globals", inside(keys), keysBefore)
 		d.realm.Uninstall(d.ctx)

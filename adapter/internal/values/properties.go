@@ -64,7 +64,7 @@ func (r *Realm) Properties(ctx context.Context, where Where, ref Ref, query Quer
 		}
 		listing.Items = append(listing.Items, Property{
 			Name: it.Name, Value: c.value(it), Writable: it.Writable, Enumerable: it.Enumerable,
-			Accessor: it.Accessor, Internal: it.Internal, Indexed: it.Indexed, Uninitialized: it.Uninitialized,
+			Accessor: it.Accessor, Internal: it.Internal, Indexed: it.Indexed, Entry: it.Entry, Uninitialized: it.Uninitialized,
 		})
 	}
 	if a.Hidden {

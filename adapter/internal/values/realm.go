@@ -51,6 +51,8 @@ type Realm struct {
 	mainContext int
 	// pause counts pauses from 1, so that a Ref of an earlier one is known.
 	pause int
+	// declared has the names that evaluations have declared in each frame of this pause.
+	declared map[string][]string
 }
 
 // helper is the helper's installation in one execution context.
@@ -69,7 +71,7 @@ type helper struct {
 // NewRealm returns the realm of a thread whose backend is enabled.
 // global is the name of the helper in each context: an identifier that no program uses.
 func NewRealm(runtime Runtime, global string) *Realm {
-	r := &Realm{runtime: runtime, global: global, helpers: map[int]*helper{}, pause: 1}
+	r := &Realm{runtime: runtime, global: global, helpers: map[int]*helper{}, pause: 1, declared: map[string][]string{}}
 	r.installer = sync.OnceValue(func() string {
 		return logpoints.Helper(global, r.Binding(), inspectorSource, script.Extension()) + backend.OwnScript
 	})
@@ -221,6 +223,7 @@ func (r *Realm) ReleasePause() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pause++
+	clear(r.declared)
 	for id, h := range r.helpers {
 		if h.clocking.Load() {
 			r.runtime.Evaluate(backend.Evaluation{Context: id, Code: r.global + ".resuming()" + backend.OwnScript})

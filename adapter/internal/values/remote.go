@@ -3,6 +3,7 @@ package values
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"stepgate/adapter/internal/backend"
@@ -23,7 +24,7 @@ func Preview(object *backend.Value) string {
 	case object.Type == "string":
 		return Truncate(Literal(stringOf(object)), previewChars)
 	case object.Subtype == "error":
-		message, _, _ := strings.Cut(object.Description, "\n    at ")
+		message, _, _ := strings.Cut(errorText(object), "\n    at ")
 		return Truncate(message, previewChars)
 	case object.Preview != nil:
 		return Truncate(membersPreview(object.Preview), previewChars)
@@ -32,6 +33,47 @@ func Preview(object *backend.Value) string {
 	default:
 		return Truncate(cmp.Or(object.UnserializableValue, object.Description, string(object.Value), object.Type), previewChars)
 	}
+}
+
+// errorText returns an error's stack. A realm that hides stacks leaves the runtime's description empty.
+func errorText(object *backend.Value) string {
+	if object.Description != "" {
+		return object.Description
+	}
+	name := cmp.Or(object.ClassName, "Error")
+	if object.Preview != nil {
+		for _, property := range object.Preview.Properties {
+			if property.Name == "message" && property.Value != "" {
+				return name + ": " + property.Value
+			}
+		}
+	}
+	return name
+}
+
+// ErrorText returns an error with its stack, and then its ErrorFields.
+func ErrorText(object *backend.Value) string {
+	return strings.TrimSuffix(errorText(object)+"\n"+ErrorFields(object), "\n")
+}
+
+// ErrorFields returns an error's cause and fields in braces, as far as the runtime sent them, or "".
+func ErrorFields(object *backend.Value) string {
+	if object.Subtype != "error" || object.Preview == nil {
+		return ""
+	}
+	var fields []string
+	for _, property := range object.Preview.Properties {
+		if !slices.Contains([]string{"stack", "message", "name"}, property.Name) {
+			fields = append(fields, property.Name+": "+propertyPreview(property))
+		}
+	}
+	if len(fields) == 0 {
+		return ""
+	}
+	if object.Preview.Overflow {
+		fields = append(fields, "…")
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
 }
 
 func stringOf(object *backend.Value) string {
@@ -64,7 +106,8 @@ func membersPreview(preview *backend.Preview) string {
 	default:
 		return preview.Description
 	}
-	if preview.Overflow {
+	// The runtime sends nothing of what a Headers or a FormData holds, or of a class that has only getters.
+	if preview.Overflow || len(members) == 0 && preview.Subtype == "" && preview.Description != "Object" {
 		members = append(members, "…")
 	}
 	lead := preview.Description + " "

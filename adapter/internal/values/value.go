@@ -72,6 +72,8 @@ type Property struct {
 	Private, Internal bool
 	// Indexed marks an element or entry. It hides the count, which is Value.Indexed.
 	Indexed bool
+	// Entry marks content that is no property, such as one header of a Headers.
+	Entry bool
 	// Uninitialized marks a variable that is read before its declaration, or was
 	// optimised away. Node 20 cannot tell, and shows undefined.
 	Uninitialized bool
@@ -82,27 +84,31 @@ type Thrown struct {
 	Value
 	// Message is one line for an error, "TypeError: x"; else the value as text.
 	Message string
+	// Details has an error's cause and fields in braces, if it has any.
+	Details string
 	// Stack is the error's own stack text, in generated coordinates, without our frames.
 	Stack string
 }
 
 // item is a value or a property as the helper writes it.
 type item struct {
-	Name, Type, Preview, Description                                      string
-	JSON                                                                  json.RawMessage
-	Handle                                                                int64
-	Elements                                                              int
-	Cut, Writable, Enumerable, Accessor, Internal, Indexed, Uninitialized bool
+	Name, Type, Preview, Description                                             string
+	JSON                                                                         json.RawMessage
+	Handle                                                                       int64
+	Elements                                                                     int
+	Cut, Writable, Enumerable, Accessor, Internal, Indexed, Entry, Uninitialized bool
 }
 
 // answer is the helper's reply to a question.
 type answer struct {
-	Stale          bool
-	Value          item
-	Threw          bool
-	Message, Stack string
-	Items          []item
-	Total          int
+	Stale bool
+	// Ticket is not 0 if the answer lacks what only the engine can see.
+	Ticket                  int
+	Value                   item
+	Threw                   bool
+	Message, Details, Stack string
+	Items                   []item
+	Total                   int
 	// Hidden says that the runtime may know more members; LongList, that those include an array's named ones.
 	Hidden, LongList bool
 	Names            []string
@@ -126,7 +132,7 @@ func (c call) value(it item) Value {
 // result reads an answer that is one value, or a throw.
 func (c call) result(a answer) (Value, *Thrown) {
 	if a.Threw {
-		return Value{}, &Thrown{Value: c.value(a.Value), Message: a.Message, Stack: withoutOwnFrames(a.Stack)}
+		return Value{}, &Thrown{Value: c.value(a.Value), Message: a.Message, Details: a.Details, Stack: withoutOwnFrames(a.Stack)}
 	}
 	return c.value(a.Value), nil
 }

@@ -110,7 +110,7 @@ func TestPause(t *testing.T) {
 		before := d.eval(running, "loop")
 		at := d.pauseIn("stop()")
 		locals := d.list(at.Where, &at.scope, scope)
-		d.wantContains("locals", summary(locals), `count=1; list=[1, "a", Object]; table=Map(2) {"a" => 1, Object => 2}; account=Account {owner: "ann"}; done=Promise; frozen={a: 1}; later=`)
+		d.wantContains("locals", summary(locals), `count=1; list=[1, "a", Object]; table=Map(2) {"a" => 1, Object => 2}; account=Account {owner: "ann", #balance: 5}; done=Promise {state: "fulfilled", value: {ok: true}}; frozen={a: 1}; later=`)
 		later := d.member(locals, "later")
 		want(d, "before its declaration", later.Type, "undefined")
 		want(d, "marked as such", later.Uninitialized || strings.Contains(d.Name(), "node-v20"), true)

@@ -20,7 +20,6 @@ function extendWithProbes(kit) {
 function createProbes(kit) {
   const { nodeRequire } = kit;
   const { uncurry, bare, field, isProxy } = kit.shapes;
-  const { encode, encodeThrown } = kit.reports;
   const weakGet = uncurry(WeakMap.prototype.get);
   const weakSet = uncurry(WeakMap.prototype.set);
   const functionText = uncurry(Function.prototype.toString);
@@ -77,17 +76,7 @@ function createProbes(kit) {
     open: bare({}),
 
     /** @type {(...readers: (() => unknown)[]) => string} A report of what each reader gives or throws. */
-    read(...readers) {
-      let values = "";
-      for (let i = 0; i < readers.length; i++) {
-        try {
-          values += `,${encode(readers[i]())}`;
-        } catch (error) {
-          values += `,${encodeThrown(error)}`;
-        }
-      }
-      return `[0,0,true,""${values}]`;
-    },
+    read: (...readers) => kit.reports.reportOf(readers),
 
     /** @type {(...values: unknown[]) => string} A line for each value, equal where they are the same. */
     identify(...values) {

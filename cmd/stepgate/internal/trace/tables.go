@@ -107,6 +107,9 @@ func printRows(out *table.Printer, probe protocol.Probe, report protocol.ProbeRe
 func printExceptions(out *table.Printer, hits []protocol.Row) {
 	for _, hit := range hits {
 		rows := [][]string{{"at", words(hit[2]) + "  " + words(hit[3])}, {"locals", show(hit[4])}}
+		if len(hit) > 6 && words(hit[6]) != "" {
+			rows = slices.Insert(rows, 0, []string{"details", words(hit[6])})
+		}
 		for i, frame := range listed(hit[5]) {
 			rows = append(rows, []string{map[bool]string{true: "stack"}[i == 0], frame})
 		}
@@ -144,8 +147,8 @@ func show(cell json.RawMessage) string {
 				return text
 			}
 		}
-		if threw := words(tagged["$threw"]); threw != "" {
-			return "(" + threw + ")"
+		if remark := cmp.Or(words(tagged["$threw"]), words(tagged["$note"])); remark != "" {
+			return "(" + remark + ")"
 		}
 	}
 	return strings.NewReplacer(`{"$undefined":true}`, "undefined", `{"$pending":true}`, "(pending)", `{"$unseen":true}`, "(unseen)", `{"$same":true}`, "(same)",

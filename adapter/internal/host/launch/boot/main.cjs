@@ -5,7 +5,7 @@
 
 const fs = require('node:fs');
 const { watchChildren } = require('./children.cjs');
-const { leadsToStepgate, markConsole, writeSynchronously } = require('./streams.cjs');
+const { leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously } = require('./streams.cjs');
 const { attempt, wrap } = require('./wrap.cjs');
 
 // The program may replace these later.
@@ -205,6 +205,7 @@ function start(settings) {
   const wasOpen = require('node:inspector').url();
   const wasMuted = meetStepgate(settings);
   if (settings.markConsole) attempt(() => markConsole(settings.marker, isOurs));
+  attempt(reportCustomFormats);
   if (wasMuted) attempt(require('./mute.cjs').muteAtExit);
   if (!wasOpen) yieldInspector(settings);
 }

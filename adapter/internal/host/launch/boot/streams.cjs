@@ -74,4 +74,28 @@ function markConsole(marker, isOurs) {
   });
 }
 
-module.exports = { leadsToStepgate, markConsole, writeSynchronously };
+/**
+ * Tells the debugger what the console printed for an object that formats itself. The
+ * inspector has just reported the call with the object's fields, and cannot ask it again.
+ */
+function reportCustomFormats() {
+  const { debug } = /** @type {any} */ (require('node:inspector')).console;
+  const { isProxy } = require('node:util').types;
+  const { getPrototypeOf, hasOwn } = Object;
+  const custom = Symbol.for('nodejs.util.inspect.custom');
+
+  /** @param {any} value */
+  const formatsItself = (value) => {
+    for (let link = value; typeof link === 'object' && link !== null && !isProxy(link); link = getPrototypeOf(link)) {
+      // A watch puts one on Object.prototype.
+      if (hasOwn(link, custom) && (link === value || getPrototypeOf(link) !== null)) return true;
+    }
+    return false;
+  };
+  for (const key of Object.getOwnPropertySymbols(console)) {
+    if (!key.description?.startsWith('kFormatFor')) continue;
+    wrap(console, key, ([args]) => (args.some(formatsItself) ? (text) => debug('stepgate:printed', text) : undefined));
+  }
+}
+
+module.exports = { leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously };
