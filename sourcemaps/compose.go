@@ -1,5 +1,7 @@
 package sourcemaps
 
+import "slices"
+
 // link says where one source of an outer map went in the composed map.
 type link struct {
 	inner                  *table // nil if the source was kept
@@ -16,7 +18,7 @@ type link struct {
 func Compose(outer *Map, inner func(source int) (*Map, func(ref string) string)) *Map {
 	from := outer.table()
 	m := &Map{problems: outer.Problems()}
-	t := table{names: append([]jsonValue(nil), from.names...)}
+	t := table{names: append([]jsonValue(nil), from.names...), flaws: slices.Clone(from.flaws)}
 	// The composed map points into the text of the others, and so keeps it alive.
 	held := outer.textSize
 	links, chained := make([]link, len(outer.sources)), false
@@ -38,6 +40,11 @@ func Compose(outer *Map, inner func(source int) (*Map, func(ref string) string))
 	t.segments = make([]segment, len(from.segments))
 	for i, s := range from.segments {
 		if s.source != none {
+			if through := links[s.source].inner; through != nil {
+				if problem := through.problemIn(s.original(), s.original()); problem != "" {
+					t.addFlaw(flaw{s.generated(), from.endOf(i), problem})
+				}
+			}
 			s = links[s.source].follow(s)
 		}
 		t.segments[i] = s

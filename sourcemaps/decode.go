@@ -30,6 +30,7 @@ type table struct {
 	segments []segment // in generated order
 	names    []jsonValue
 	problems problemList
+	flaws    []flaw
 }
 
 func (t *table) size() int64 {
@@ -48,6 +49,9 @@ func (m *Map) table() *table {
 type decoder struct {
 	table
 	unsorted bool
+	// section and sectionEnd bound the section that is being read, and spoiled says that it has a flaw up to its end.
+	section, sectionEnd Position
+	spoiled             bool
 }
 
 func decode(sections []section) table {
@@ -60,6 +64,10 @@ func decode(sections []section) table {
 	for i, s := range sections {
 		if i > 0 {
 			d.closeSection(sections[i-1].offset, s.offset)
+		}
+		d.section, d.sectionEnd, d.spoiled = s.offset, pastAll, false
+		if i+1 < len(sections) && sections[i+1].offset.Compare(s.offset) > 0 {
+			d.sectionEnd = Position{sections[i+1].offset.Line, sections[i+1].offset.Column - 1}
 		}
 		d.readSection(s)
 	}
@@ -80,6 +88,7 @@ func (d *decoder) closeSection(offset, next Position) {
 	last := d.segments[len(d.segments)-1]
 	if next.Compare(last.generated()) <= 0 {
 		d.problems.addf("two sections overlap")
+		d.addFlaw(flaw{next, last.generated(), "two sections overlap"})
 		d.unsorted = true
 	} else if next.Line == int(last.generatedLine) && next.Column <= math.MaxInt32 {
 		d.segments = append(d.segments, segment{last.generatedLine, int32(next.Column), none, 0, 0, none})
@@ -110,7 +119,7 @@ func (d *decoder) readSection(s section) {
 	names := uint64(len(d.names) - firstName)
 	text, ok := s.mappings.unquoted()
 	if !ok {
-		d.problems.addf(`"mappings" is not a valid string`)
+		d.spoil(`"mappings" is not a valid string`)
 	}
 	generatedLine, generatedColumn := int64(s.offset.Line), int64(s.offset.Column)
 	leftmost := generatedColumn
@@ -133,7 +142,7 @@ func (d *decoder) readSection(s section) {
 			}
 		}
 		if count != 1 && count < 4 {
-			d.problems.addf("a mapping on generated line %d has %d fields", generatedLine+1, count)
+			d.spoil("a mapping on generated line %d has %d fields", generatedLine+1, count)
 			if count == 0 {
 				continue
 			}
@@ -146,7 +155,7 @@ func (d *decoder) readSection(s section) {
 			if uint64(source) < uint64(s.sources) && uint64(line|column) <= math.MaxInt32 {
 				next.source, next.line, next.column = int32(source)+int32(s.firstSource), int32(line), int32(column)
 			} else {
-				d.problems.addf("a mapping on generated line %d has a source, line or column out of range", generatedLine+1)
+				d.spoil("a mapping on generated line %d has a source, line or column out of range", generatedLine+1)
 			}
 		}
 		if count == 5 {
@@ -157,7 +166,7 @@ func (d *decoder) readSection(s section) {
 			}
 		}
 		if generatedColumn < leftmost || generatedLine|generatedColumn > math.MaxInt32 {
-			d.problems.addf("a mapping on generated line %d has a position out of range", generatedLine+1)
+			d.spoil("a mapping on generated line %d has a position out of range", generatedLine+1)
 			continue
 		}
 		d.segments = append(d.segments, next)
@@ -166,9 +175,9 @@ func (d *decoder) readSection(s section) {
 
 func (d *decoder) giveUp(count int, generatedLine int64) {
 	if count < 0 {
-		d.problems.addf("the mappings are unreadable from generated line %d on", generatedLine+1)
+		d.spoil("the mappings are unreadable from generated line %d on", generatedLine+1)
 	} else {
-		d.problems.addf("there are more than %d mappings: those from generated line %d on are left out", maxSegments, generatedLine+1)
+		d.spoil("there are more than %d mappings: those from generated line %d on are left out", maxSegments, generatedLine+1)
 	}
 }
 

@@ -129,7 +129,7 @@ func localPath(p string) string {
 	default:
 		p = path.Clean(p)
 	}
-	return filepath.FromSlash(p)
+	return filepath.FromSlash(withoutVirtualFolder(p))
 }
 
 // withoutQuery cuts at the first "?" or "#" that follows a file extension.

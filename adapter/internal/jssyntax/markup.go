@@ -6,9 +6,10 @@ import (
 )
 
 // IsMarkup reports whether text is a page or a single-file component, of
-// which only the script elements are code.
+// which only the Parts are code.
 func IsMarkup(text string) bool {
-	return strings.HasPrefix(strings.TrimLeft(text, "\uFEFF \t\r\n"), "<") && strings.Contains(text, "</script")
+	_, headed := frontMatter(text)
+	return headed || strings.HasPrefix(strings.TrimLeft(text, "\uFEFF \t\r\n"), "<") && strings.Contains(text, "</script")
 }
 
 // embeddedScripts blanks all of a markup text but its scripts, so that
@@ -18,15 +19,8 @@ func embeddedScripts(text string) (string, bool) {
 		return "", false
 	}
 	scripts := bytes.Repeat([]byte{'\n'}, len(text))
-	for rest, found := text, true; found; {
-		if _, rest, found = strings.Cut(rest, "<script"); !found {
-			break
-		}
-		rest = rest[tagEnd(rest):]
-		start := len(text) - len(rest)
-		var script string
-		script, rest, found = strings.Cut(rest, "</script")
-		copy(scripts[start:], script)
+	for _, part := range Parts(text) {
+		copy(scripts[part.Start:], text[part.Start:part.End])
 	}
 	return string(scripts), true
 }

@@ -74,6 +74,9 @@ func (b *Binder) Close() (ids []int) {
 
 // ScriptAdded notes a script of the program's.
 func (b *Binder) ScriptAdded(script *scripts.Script) {
+	if script.StandIn() {
+		return
+	}
 	b.points.mu.Lock()
 	defer b.points.mu.Unlock()
 	b.unseen = append(b.unseen, script)

@@ -40,7 +40,7 @@ func (b *Binder) Reconcile(ctx context.Context) {
 		// Any script may explain a new point.
 		unseen = s.project.Scripts(false)
 	}
-	s.refreshStatuses(ctx, resolved, unseen)
+	s.refreshStatuses(resolved, unseen)
 }
 
 // index files the sources of new scripts, and returns those that a point may be in.

@@ -21,6 +21,8 @@ type resolution struct {
 	problem string
 	// stale says how the file on disk differs from what is running.
 	stale string
+	// mapProblem warns of a flaw in the map at one of the places.
+	mapProblem string
 	// byChoice is set where the places are on a later line, though the wanted one has a stop.
 	byChoice bool
 	// barred is set where Permit is the reason, which can change.
@@ -39,7 +41,11 @@ func (p *Point) resolve(ctx context.Context, source *scripts.Source) resolution 
 	}
 	result := resolution{claims: claims}
 	for _, claim := range claims {
-		result.places = append(result.places, source.Place(ctx, claim.At))
+		place := source.Place(ctx, claim.At)
+		result.places = append(result.places, place)
+		if flaw := place.MapProblem(ctx); flaw != "" {
+			result.mapProblem = fmt.Sprintf("the source map is partly invalid (%s), so this place may be off", flaw)
+		}
 	}
 	if len(claims) > 0 && p.Spec.Function == "" && result.places[0].Position.Line != p.Spec.At.Line {
 		stops, _ := source.LineStops(ctx, p.Spec.At, false)
@@ -50,7 +56,7 @@ func (p *Point) resolve(ctx context.Context, source *scripts.Source) resolution 
 			result.reason, result.problem = explainNoCode(ctx, source, p.Spec)
 		}
 	}
-	if len(claims) > 0 || p.key != anySource {
+	if len(claims) > 0 || p.key != anySource && result.reason != ReasonNoMap {
 		result.stale = source.Staleness(ctx)
 	}
 	return result
@@ -68,10 +74,16 @@ func explainNoCode(ctx context.Context, source *scripts.Source, spec BreakpointS
 		}
 		return ReasonNoCode, fmt.Sprintf("%s has no function called %s; check its name, or use a line", file, spec.Function)
 	}
+	if source.LacksPart(ctx, line) {
+		return ReasonNotLoaded, "Only other parts of the file are loaded here. This one may run elsewhere, as on the server or in the page, or have no source map"
+	}
+	if why := source.Unmappable(ctx, line); why != "" {
+		return ReasonNoMap, why
+	}
 	if m := source.Script.Map(ctx); m != nil && source.Mapped() {
 		script := project.Display(source.Script.Self().File())
-		if problems := m.Problems(); len(problems) > 0 {
-			return ReasonBadMap, fmt.Sprintf("the source map of %s is invalid (%s), and has nothing for %s:%d; rebuild it", script, problems[0], file, line+1)
+		if problem := source.MapProblem(ctx); problem != "" && !project.LacksCodeOnDisk(source.File(), line) {
+			return ReasonBadMap, fmt.Sprintf("the source map of %s is invalid (%s), and has nothing for %s:%d; rebuild it", script, problem, file, line+1)
 		}
 		if len(m.Sources()) == 1 && len(m.Lines(0)) == 0 {
 			return ReasonNoCode, fmt.Sprintf("%s:%d has no executable code: the source map of %s has no mappings at all. Unless the file holds only types, rebuild it",

@@ -2,9 +2,7 @@ package binding
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -62,7 +60,7 @@ func awaiting(sought, suspicion string) Status {
 }
 
 // refreshStatuses brings up to date the points that were resolved anew, and the unbound ones that a loaded script may explain.
-func (s *Points) refreshStatuses(ctx context.Context, resolved map[*Point]bool, loaded []*scripts.Script) {
+func (s *Points) refreshStatuses(resolved map[*Point]bool, loaded []*scripts.Script) {
 	if len(resolved)+len(loaded) == 0 || s.Empty() {
 		return
 	}
@@ -93,7 +91,7 @@ func (s *Points) refreshStatuses(ctx context.Context, resolved map[*Point]bool, 
 		}
 	}
 	for p := range resolved {
-		s.summarise(ctx, p)
+		s.summarise(p)
 	}
 }
 
@@ -132,21 +130,11 @@ func (s *Points) blame(p *Point, before Status, suspects []*scripts.Script) (Sta
 }
 
 // summarise makes a point's status from its resolutions in every thread.
-func (s *Points) summarise(ctx context.Context, p *Point) {
-	s.mu.Lock()
-	sources := slices.Collect(maps.Keys(p.resolutions))
-	s.mu.Unlock()
-	mapProblem := ""
-	for _, source := range sources {
-		if m := source.Script.Map(ctx); m != nil && source.Mapped() && len(m.Problems()) > 0 {
-			mapProblem = fmt.Sprintf("the source map is partly invalid (%s), so places may be off", m.Problems()[0])
-		}
-	}
-
+func (s *Points) summarise(p *Point) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var status Status
-	stale, anyFresh, onLine := "", false, false
+	stale, mapProblem, anyFresh, onLine := "", "", false, false
 	order := map[*scripts.Script]int{}
 	for source, result := range p.resolutions {
 		order[source.Script] = result.binder.order
@@ -154,6 +142,7 @@ func (s *Points) summarise(ctx context.Context, p *Point) {
 		if result.reason > status.Reason && result.problem != "" {
 			status.Reason, status.Message = result.reason, result.problem
 		}
+		mapProblem = cmp.Or(mapProblem, result.mapProblem)
 		// After a hot update the old copy is still loaded, and no cause for alarm.
 		stale, anyFresh = cmp.Or(result.stale, stale), anyFresh || result.stale == "" && len(result.places) > 0
 	}
@@ -161,7 +150,9 @@ func (s *Points) summarise(ctx context.Context, p *Point) {
 		stale = ""
 	}
 	if !status.Verified() {
-		if status.Message != "" {
+		if status.Reason == ReasonNotLoaded && status.Message != "" {
+			s.setStatus(p, awaiting(fmt.Sprintf("has the code of %s:%d", s.project.Display(p.Spec.File), p.Spec.At.Line+1), status.Message))
+		} else if status.Message != "" {
 			status.Message = joinSentences(status.Message, stale)
 			s.setStatus(p, status)
 		}

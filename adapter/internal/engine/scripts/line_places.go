@@ -38,6 +38,9 @@ const maxLineFunctions = 8
 
 // PlacesOnLine returns where a line is to be watched, and the editor columns of its code in the functions that are left out.
 func (o *Source) PlacesOnLine(ctx context.Context, q LineQuery) (chosen []LineStop, others []int, err error) {
+	if o.LacksPart(ctx, q.At.Line) || o.Unmappable(ctx, q.At.Line) != "" {
+		return nil, nil, nil
+	}
 	first, err := o.LineStops(ctx, q.At, false)
 	passed := false
 	if err == nil && len(first) == 0 && q.Slide {

@@ -70,3 +70,24 @@ func (o *Source) generatedExtent(ctx context.Context) (from, to Position) {
 	}
 	return o.Script.global(slices.MinFunc(bounds, Position.Compare)), o.Script.global(slices.MaxFunc(bounds, Position.Compare))
 }
+
+// MapProblem returns a problem of the script's map that may have displaced or lost some of the source's mappings, or "".
+func (o *Source) MapProblem(ctx context.Context) string {
+	m := o.Script.Map(ctx)
+	if m == nil || !o.Mapped() || len(m.Problems()) == 0 {
+		return ""
+	}
+	from, to := o.generatedExtent(ctx)
+	if from == to {
+		from, to = o.Script.Start, o.Script.PastEnd()
+	}
+	return m.ProblemIn(o.Script.local(from), o.Script.local(to))
+}
+
+// MapProblem returns a problem of the script's map that may have displaced the location, or "".
+func (l Location) MapProblem(ctx context.Context) string {
+	if m := l.Script.Map(ctx); m != nil && l.Source.Mapped() {
+		return m.ProblemIn(l.Script.local(l.At), l.Script.local(l.At))
+	}
+	return ""
+}

@@ -184,11 +184,15 @@ func (c *Script) readBeside(ctx context.Context, owner, location, ref string) ([
 }
 
 // followChain composes a bundle's map with the maps of its inputs, where those
-// are themselves compiler output that the bundler did not look behind.
+// are themselves compiler output that the bundler did not look behind, or part of a file.
 func (c *Script) followChain(ctx context.Context, outer sourcemaps.Loaded) *sourcemaps.Map {
 	s := c.set.project
 	inner := map[int]sourcemaps.Loaded{}
 	for i, source := range outer.Sources() {
+		if toFile := c.excerptMap(outer, i); toFile != nil {
+			inner[i] = sourcemaps.Loaded{Map: toFile}
+			continue
+		}
 		if !strings.HasSuffix(source.Ref, "js") || source.Ignored || InDependency(source.Ref) {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/protocol"
@@ -16,6 +17,8 @@ type Script struct {
 	set      *Set
 	internal bool
 	dropped  atomic.Bool
+	// announced is when we learned of it.
+	announced time.Time
 	// self is the script as a source of its own.
 	self *Source
 

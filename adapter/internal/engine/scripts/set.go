@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/sourcemaps"
@@ -37,7 +38,7 @@ func (s *Project) NewSet(thread Thread) *Set {
 }
 
 func (t *Set) newScript(announced backend.Script) *Script {
-	script := &Script{Script: announced, set: t, internal: t.project.isInternal(announced.URL), indexed: make(chan struct{})}
+	script := &Script{Script: announced, set: t, announced: time.Now(), internal: t.project.isInternal(announced.URL), indexed: make(chan struct{})}
 	script.self = &Source{Script: script, index: selfIndex, Name: announced.URL}
 	if !script.internal && announced.URL != "" {
 		script.self.Name = sourcemaps.Resolve("", announced.URL)

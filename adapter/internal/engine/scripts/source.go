@@ -114,7 +114,7 @@ func (o *Source) Content() (text, origin string) {
 		}
 	}
 	// A page can name any file as its source, so only the project's are read for it.
-	if s := o.Project(); s.options.Traits.LocalFiles || s.inProject(o.Path()) {
+	if s := o.Project(); (s.options.Traits.LocalFiles || s.inProject(o.Path())) && !o.linesAreOff() {
 		if text, ok := o.diskText(); ok {
 			return text, OriginDisk
 		}
@@ -191,6 +191,9 @@ func (o *Source) spans(ctx context.Context, line, column int) []sourcemaps.Span 
 // Files returns every source that a breakpoint in this script may name. A
 // script that was transformed in memory has its source's name, and is not that file.
 func (c *Script) Files(ctx context.Context) []*Source {
+	if c.StandIn() {
+		return nil
+	}
 	sources := c.Sources(ctx)
 	for _, source := range sources {
 		if sourcemaps.Normalize(source.Name) == sourcemaps.Normalize(c.self.Name) ||

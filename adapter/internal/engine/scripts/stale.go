@@ -28,9 +28,16 @@ func (o *Source) Staleness(ctx context.Context) string {
 	key := cacheKey{o, fmt.Sprint("stale ", info.ModTime().UnixNano(), info.Size())}
 	verdict, _ := cached(s.cache, key, func(text string) int { return len(text) + 128 }, func() (string, error) {
 		switch {
+		case o.lostExcerpt():
+		case !o.Mapped() && script.transformed(ctx) && !script.keepsLines(ctx):
+			return fmt.Sprintf("%s was compiled with no source map as it loaded, so lines are those of the compiled code", s.Display(path)), nil
+		case !o.Mapped() && script.transformed(ctx) && !script.editedSinceLoad(path):
 		case !o.Mapped() && script.differsFromDisk(ctx):
 			return fmt.Sprintf("stale build: %s on disk differs from the code that is running. Restart the program", s.Display(path)), nil
 		case o.Mapped() && o.editedSinceBuild(ctx, info):
+			if script.self.Path() == path && !script.editedSinceLoad(path) {
+				return fmt.Sprintf("the source map has another text for %s than the file, so lines may be off. A step of its build may lack a map", s.Display(path)), nil
+			}
 			return fmt.Sprintf("stale build: %s on disk differs from what the running code was built from, so lines may be off. Rebuild and restart", s.Display(path)), nil
 		case o.Mapped() && s.options.Traits.LocalFiles && script.isBuiltFile(ctx) && script.differsFromDisk(ctx):
 			return fmt.Sprintf("stale build: %s was rebuilt after the program loaded it, so lines may be off. Restart the program", s.Display(script.self.File())), nil

@@ -104,6 +104,7 @@ func (p *Project) start(command string, args []string) *Process {
 		// A binary with the race detector otherwise sleeps for a second as it exits.
 		"GORACE=atexit_sleep_ms=0",
 		"NO_COLOR=1", "NEXT_TELEMETRY_DISABLED=1", "npm_config_update_notifier=false",
+		"ASTRO_TELEMETRY_DISABLED=1", "ASTRO_DISABLE_UPDATE_CHECK=true",
 	), p.Env...)
 	cmd.Stdout = io.MultiWriter(process.stdout, process.both)
 	cmd.Stderr = io.MultiWriter(process.stderr, process.both)

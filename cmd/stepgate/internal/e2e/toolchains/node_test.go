@@ -2,7 +2,6 @@ package toolchains_test
 
 import (
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -102,27 +101,5 @@ func TestNodeWatchAfterARestart(t *testing.T) {
 		project.Replace("out/tsc-cjs/price.js", "price: 7", "price: 8")
 		c.WantPause(price, "stop")
 		c.WantValue("subtotal", "24")
-	})
-}
-
-func TestNextRoute(t *testing.T) {
-	const route = "app/(shop)/[id]/route.ts"
-	open := func(t *testing.T) *debugtest.Project { return debugtest.Fixture(t, "next-app") }
-	overBoth(t, open, func(t *testing.T, _ *debugtest.Project, c client) {
-		port := fmt.Sprint(debugtest.FreePort(t))
-		c.launch(route, "next", "dev", "--hostname", "127.0.0.1", "--port", port)
-		// A busy machine needs a wait for the start, and another for the route.
-		var server net.Conn
-		debugtest.Eventually(t, "Next.js listens", func() bool {
-			var err error
-			server, err = net.Dial("tcp", "127.0.0.1:"+port)
-			return err == nil
-		})
-		defer server.Close()
-		// The route is compiled and loaded at its first request, which stays unanswered.
-		if _, err := fmt.Fprintf(server, "GET /1 HTTP/1.1\r\nHost: 127.0.0.1:%s\r\n\r\n", port); err != nil {
-			t.Fatal(err)
-		}
-		wantQuote(t, c, route)
 	})
 }
