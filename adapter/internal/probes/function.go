@@ -158,7 +158,9 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 			at.line, lastLine = place.Position.Line+1, place.Position.Line
 		}
 		if p.Lines {
-			at.locals = localsAt(ctx, spot)
+			if at.locals = localsAt(ctx, spot); stop.Return {
+				at.locals, _ = withoutLeft(at.locals, names.Return{Left: spot.AsReturn(ctx).Left})
+			}
 		}
 		if stop.Return || at.silent || at.line > 0 {
 			captures = append(captures, engine.Capture{

@@ -3,7 +3,9 @@ package places_test
 import (
 	"os"
 	"runtime"
+	"slices"
 	"testing"
+	"time"
 
 	"stepgate/cmd/stepgate/internal/debugtest"
 )
@@ -76,4 +78,45 @@ func TestCommandThatRunsAnotherRuntime(t *testing.T) {
 	editor := project.DAP()
 	editor.Start("launch", args{"type": "node", "cwd": project.Dir, "program": "workerd.js"}, unloaded)
 	editor.WantOutput("runs workerd")
+}
+
+func TestCopyThatLacksTheLineIsNoCauseToSayThatItMoved(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("shared.js", `globalThis.render = function (count) {
+  if (CLIENT) {
+    console.log("client", count); // @client
+  }
+  console.log("both", count);
+};
+setInterval(() => render(1), 20);
+`)
+	agent := project.MCP()
+	for _, client := range []string{"true", "false"} {
+		project.Run("esbuild", "shared.js", "--define:CLIENT="+client, "--minify-syntax", "--sourcemap", "--outfile="+client+".js")
+		agent.Launch(args{"script": client + ".js"})
+		agent.Call("resume", nil)
+	}
+	// Sessions are looked at in no fixed order.
+	probes := slices.Repeat([]args{project.At("shared.js", "client")}, 8)
+	for _, report := range agent.Call("trace", args{"probes": probes, "max_hits": 40, "timeout_ms": 45_000}).List("probes") {
+		wantWithout(t, report.Want("verified", true).Want("columns", raw(`["#","count"]`)).Text, "moved")
+	}
+}
+
+func TestMapWithAnotherTextThanAnUneditedFileIsNoStaleBuild(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("part.js", "console.log(WIDTH); // @stop\n")
+	// The first of two steps gives no map, so the second one's holds a text that is in no file.
+	project.Write("main.js", `require.extensions[".js"] = (module, file) => {
+  const text = require("node:fs").readFileSync(file, "utf8").replace("WIDTH", "80");
+  const map = { version: 3, sources: [file], sourcesContent: [text], names: [], mappings: "AAAA" };
+  module._compile(text + "//# sourceMappingURL=data:application/json;base64," + btoa(JSON.stringify(map)), file);
+};
+require("./part.js");
+`)
+	if err := os.Chtimes(project.Path("part.js"), time.Time{}, time.Now().Add(-time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	answer := project.MCP().Call("trace", running("main.js", project.At("part.js", "stop"))).Want("probes.0.hits", 1).WantContains("probes.0.message", "another text")
+	wantWithout(t, answer.Text, "stale")
 }

@@ -140,6 +140,7 @@ func TestReturnThatEndsABlock(t *testing.T) {
 			Want("probes.1.rows", raw(`[[1,{"cents":4},{"size":2}]]`)).WantContains("probes.1.message", "base cannot be read").
 			WantContains("probes.2.rows.0.1.$threw", "base cannot be read").
 			Want("probes.3.rows", raw(`[[1,4,8]]`))
+		wantWithout(t, agent.Call("trace", running(script, args{"function": "fee", "lines": true})).Get("probes.0.rows.0").Text, "outer")
 
 		agent.Launch(args{"script": script}, block.With("condition", "extra.cents === 4"), project.At("main.js", "pattern").With("log_message", "{gross}")).
 			Want("pause.locals.extra", "{cents: 4}")
