@@ -19,6 +19,8 @@ type Script struct {
 	Hash   string
 	Length int
 	Module bool
+	// EvaluatedBy is the id of the script that called eval or the like, where the runtime says.
+	EvaluatedBy string
 	// Start and End are the positions of the text, which does not begin at 0:0 inside HTML.
 	Start, End Position
 }

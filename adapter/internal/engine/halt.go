@@ -40,8 +40,8 @@ func (t *Target) halted(event *backend.Halt) {
 	if h.signal = len(h.Frames) > 0 && h.Frames[0].Function == SignalName; h.signal {
 		h.Frames = h.Frames[min(signalFrames, len(h.Frames)):]
 	}
-	for _, frame := range h.Frames {
-		h.spots = append(h.spots, t.Scripts.Spot(frame.Location))
+	for i := range h.Frames {
+		h.spots = append(h.spots, t.Scripts.SpotOf(&h.Frames[i]))
 	}
 	var reports waiting
 	t.drive(runcontrol.Halted{}, func() {

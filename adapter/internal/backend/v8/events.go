@@ -71,6 +71,9 @@ type scriptParsed struct {
 	Context      struct {
 		FrameID string `json:"frameId"`
 	} `json:"executionContextAuxData"`
+	StackTrace struct {
+		CallFrames []location `json:"callFrames"`
+	} `json:"stackTrace"`
 }
 
 func (e *scriptParsed) plain() backend.Event {
@@ -78,6 +81,9 @@ func (e *scriptParsed) plain() backend.Event {
 		ID: e.ScriptID, URL: e.URL, MapURL: e.SourceMapURL, Context: e.ContextID, Document: e.Context.FrameID,
 		Hash: e.Hash, Length: e.Length, Module: e.IsModule,
 		Start: backend.Position{Line: e.StartLine, Column: e.StartColumn}, End: backend.Position{Line: e.EndLine, Column: e.EndColumn},
+	}
+	if callers := e.StackTrace.CallFrames; len(callers) > 0 && (e.HasSourceURL || e.URL == "") {
+		script.EvaluatedBy = callers[0].ScriptID
 	}
 	if e.HasSourceURL {
 		// V8 reports such a script's offset, but leaves it out of its positions.

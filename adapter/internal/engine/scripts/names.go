@@ -52,10 +52,31 @@ func (p Spot) Generated(ctx context.Context, expression string) (_ string, err e
 // GuardUnset keeps generated code from crashing V8 by reading an import or export too early.
 // Whatever is evaluated in a frame or a condition must pass through it, or through Generated.
 func (p Spot) GuardUnset(ctx context.Context, expression string) string {
-	if !p.Script.Module || expression == "" {
+	var variables *names.Index
+	switch module := p.Script.module(); {
+	case expression == "" || module == nil && !p.Script.seesModule.Load():
 		return expression
+	case module != nil:
+		variables = module.Names(ctx)
 	}
-	return p.Script.Names(ctx).GuardUnset(expression)
+	return variables.GuardUnset(expression)
+}
+
+// module returns the ES module whose variables the script's code can see, or nil if none is known.
+func (c *Script) module() *Script {
+	if c.Module {
+		return c
+	}
+	return c.evaluatedIn
+}
+
+// SpotOf returns where a frame is. Only its scopes tell that code without a name was evaluated in a module.
+func (t *Set) SpotOf(frame *backend.Frame) Spot {
+	spot := t.Spot(frame.Location)
+	if slices.ContainsFunc(frame.Scopes, func(scope backend.Scope) bool { return scope.Type == "module" }) {
+		spot.Script.seesModule.Store(true)
+	}
+	return spot
 }
 
 // Condition is Generated for an expression that is evaluated later, as in a breakpoint's

@@ -19,6 +19,10 @@ type Script struct {
 	dropped  atomic.Bool
 	// announced is when we learned of it.
 	announced time.Time
+	// evaluatedIn is the ES module whose eval made the script, if that is known. Otherwise
+	// seesModule is set once one of its frames has had a module's scope.
+	evaluatedIn *Script
+	seesModule  atomic.Bool
 	// self is the script as a source of its own.
 	self *Source
 

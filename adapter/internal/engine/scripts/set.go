@@ -52,6 +52,9 @@ func (t *Set) Add(announced backend.Script) (script *Script, dropped []*Script) 
 	script = t.newScript(announced)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if parent := t.byID[script.EvaluatedBy]; parent != nil {
+		script.evaluatedIn = parent.module()
+	}
 	if earlier := t.byID[script.ID]; earlier != nil {
 		dropped = t.drop(func(old *Script) bool { return old == earlier })
 	}

@@ -91,3 +91,20 @@ func TestAnUnsetExportInAPageAndInATerminal(t *testing.T) {
 	agent.WantPause("b.mjs", "describe")
 	agent.Call("get_logpoint_hits", nil).Pluck("items", "message").Want("", []string{"<unavailable> undefined", "1 2"})
 }
+
+func TestAnUnsetExportInCodeThatAModuleEvaluated(t *testing.T) {
+	debugtest.EachNode(t, "faults", func(_ *testing.T, project *debugtest.Project) {
+		project.Write("named.js", "globalThis.ran = true; // @named\n")
+		project.Write("a.mjs", `import { readFileSync } from 'node:fs';
+eval(readFileSync('named.js') + '//# sourceURL=' + import.meta.url.replace('a.mjs', 'named.js'));
+eval('(function unnamed() { debugger })()');
+export const limit = 5;
+`)
+		editor := project.DAP()
+		editor.Start("launch", args{"program": "a.mjs"}, project.At("named.js", "named").With("logMessage", "limit is {limit}, then {[limit].join()}"))
+		editor.WantOutput("limit is <unavailable>")
+		thread := editor.Event("stopped").Int("threadId")
+		editor.Frame = editor.Call("stackTrace", args{"threadId": thread}).Want("stackFrames.0.name", "unnamed").Int("stackFrames.0.id")
+		editor.WantValue("try { [limit].join() } catch (e) { e.name }", `"ReferenceError"`)
+	})
+}
