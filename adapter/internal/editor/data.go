@@ -12,6 +12,7 @@ import (
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/handles"
+	"stepgate/adapter/internal/names"
 	"stepgate/adapter/internal/probes"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
@@ -174,6 +175,7 @@ func (e *editor) watchData(ctx context.Context, wanted dataBreakpoint) (dataWatc
 		return watch, protocol.Errorf(protocol.CodeUnsupported, "only writes can be watched")
 	}
 	var passes atomic.Int64
+	condition = names.BoundCondition(offer.session.Global(), condition)
 	watch.session = offer.session
 	watch.probe, err = offer.data.Watch(ctx, e.client, func(ctx context.Context, writer *engine.Frame) bool {
 		return holdsIn(ctx, writer, condition) && rule.Hits.Selects(int(passes.Add(1)))

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/names"
 	"stepgate/adapter/internal/values"
 )
 
@@ -20,6 +21,8 @@ type ExceptionFilter struct {
 
 // SetExceptionFilter replaces an owner's filter. Sync makes it take effect.
 func (s *Session) SetExceptionFilter(owner Owner, filter ExceptionFilter) {
+	filter.CaughtCondition = names.BoundCondition(s.Global(), filter.CaughtCondition)
+	filter.UncaughtCondition = names.BoundCondition(s.Global(), filter.UncaughtCondition)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if filter.Caught || filter.Uncaught {

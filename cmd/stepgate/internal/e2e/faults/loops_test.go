@@ -88,3 +88,27 @@ func TestAStuckProgramIsReportedFirst(t *testing.T) {
 		wantStuck(t, agent.Call("trace", args{"probes": []args{project.At("ticker.cjs", "tick").With("when", "spin()")}, "timeout_ms": 1000}).Text)
 	})
 }
+
+func TestALoopInTheConditionOfAThrowOrAWriteEnds(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("hits.cjs", `const state = { n: 0 };
+globalThis.turns = { thrown: 0, written: 0 };
+debugger; // @start
+for (let i = 1; i <= 3; i++) {
+  try { throw new Error('again'); } catch { state.n = i; }
+}
+debugger; // @end
+`)
+	editor := project.DAP()
+	editor.Start("launch", args{"program": "hits.cjs"})
+	editor.WantPause("hits.cjs", "start")
+	endless := func(counter string) string {
+		return "(() => { let once = 1; for (;;) turns." + counter + " += once, once = 0 })()"
+	}
+	editor.Call("setExceptionBreakpoints", args{"filters": []string{}, "filterOptions": []args{{"filterId": "all", "condition": endless("thrown")}}})
+	id := editor.Call("dataBreakpointInfo", args{"frameId": editor.Frame, "name": "state.n"}).Str("dataId")
+	editor.Call("setDataBreakpoints", args{"breakpoints": []args{{"dataId": id, "condition": endless("written")}}}).Want("breakpoints.0.verified", true)
+	editor.Move("continue")
+	editor.WantPause("hits.cjs", "end")
+	editor.WantValue("turns", "{thrown: 1, written: 1}")
+}
