@@ -48,7 +48,9 @@ func LastOutput(s *session.Session) string {
 	for _, entry := range s.Journal.Output.Between(0, s.Registry.Sequence.Last()) {
 		lines = append(lines, policy.RedactText(entry.Value.Text))
 	}
-	if len(lines) == 0 {
+	if len(lines) == 0 && s.Output == session.ConsoleOnly {
+		return " Anything that it printed is in the terminal."
+	} else if len(lines) == 0 {
 		return " It printed nothing."
 	}
 	return " Its output:\n" + values.Truncate(strings.Join(lines[max(len(lines)-failureOutputLines, 0):], "\n"), failureOutputChars)

@@ -105,3 +105,12 @@ fetch('data.txt?' + 'q'.repeat(50000), { method: 'POST', body: 'HUGE' }).then((r
 	}
 	wantSmallFailures(t, agent, map[string]args{"click": {"selector": "[" + huge + "]]"}, "press_key": {"key": huge}, "navigate": {"url": "http://[" + huge}})
 }
+
+func TestAFailedLaunchInATerminalIsNotSaidToHavePrintedNothing(t *testing.T) {
+	project := debugtest.Fixture(t, "faults")
+	trace := project.Stepgate("trace", "work.cjs#tick", "--", "go", "version")
+	trace.Wait()
+	if said := trace.Stderr(); trace.Stdout() == "" || !containsAny(said, "is in the terminal") {
+		t.Errorf("the command printed %q, and stepgate said: %s", trace.Stdout(), said)
+	}
+}

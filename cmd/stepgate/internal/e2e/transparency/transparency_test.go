@@ -156,6 +156,9 @@ func TestPermissionModel(t *testing.T) {
 			if !strings.Contains(tables, "--allow-inspector") {
 				t.Errorf("the answer does not name the flag:%s", tables)
 			}
+			if strings.Contains(tables, "never") {
+				t.Errorf("the answer claims to know what an undebugged process did:%s", tables)
+			}
 		}
 		project.MCP().Fail("launch_node", args{"command": "node", "args": append(flags, "work.cjs")}, "launch_failed").WantContains("message", "--allow-inspector")
 
