@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"stepgate/adapter/internal/backend"
@@ -26,6 +27,8 @@ type Health struct {
 	Stuck string
 	// Silent says that a thread did not answer, so that a breakpoint's report may be missing.
 	Silent bool
+	// AllSilent says that none did.
+	AllSilent bool
 }
 
 // Examine asks each thread for an answer, which comes after everything that it has reported so
@@ -34,15 +37,20 @@ func (s *Session) Examine(ctx context.Context, wantIdle bool) (health Health) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stuckAfter)
 	defer cancel()
 	var (
-		mu        sync.Mutex
-		sentences []string
-		looks     sync.WaitGroup
+		mu          sync.Mutex
+		sentences   []string
+		looks       sync.WaitGroup
+		anyAnswered atomic.Bool
 	)
 	for _, t := range s.Targets() {
 		looks.Go(func() {
 			// A worker is often meant to compute without a break.
 			answered, err := t.examine(ctx, wantIdle && t.Type != TypeWorker)
-			if !errors.Is(err, context.DeadlineExceeded) {
+			late := errors.Is(err, context.DeadlineExceeded)
+			if answered || !late {
+				anyAnswered.Store(true)
+			}
+			if !late {
 				return
 			}
 			who := "the program"
@@ -59,6 +67,7 @@ func (s *Session) Examine(ctx context.Context, wantIdle bool) (health Health) {
 		})
 	}
 	looks.Wait()
+	health.AllSilent = health.Silent && !anyAnswered.Load()
 	slices.Sort(sentences)
 	health.Stuck = strings.Join(sentences[:min(len(sentences), maxStuckThreads)], "; ")
 	return health

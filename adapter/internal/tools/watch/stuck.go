@@ -13,10 +13,11 @@ const recentHit = time.Second
 
 // stuck says which of a trace's programs is stuck, if any. It comes before the probes are
 // stopped, so that a hit which is under way is still counted.
-func (st *stage) stuck(ctx context.Context, run *probes.Run, ended string) (sentence string) {
+func (st *stage) stuck(ctx context.Context, run *probes.Run, ended string) (sentence string, allSilent bool) {
 	if ctx.Err() != nil {
-		return ""
+		return "", false
 	}
+	allSilent = true
 	wantIdle := ended == protocol.EndedTimeout && time.Since(run.State().Active) > recentHit
 	for _, s := range st.sessions {
 		health := s.Health(ctx, wantIdle)
@@ -26,6 +27,7 @@ func (st *stage) stuck(ctx context.Context, run *probes.Run, ended string) (sent
 		if sentence == "" {
 			sentence = health.Stuck
 		}
+		allSilent = allSilent && health.AllSilent
 	}
-	return sentence
+	return sentence, allSilent
 }

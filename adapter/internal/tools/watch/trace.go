@@ -22,6 +22,8 @@ const (
 	callPatience = time.Second
 	// cleanUpTimeout bounds the removal of probes from a program that has stopped answering.
 	cleanUpTimeout = 12 * time.Second
+	// silentCleanUpTimeout is its share for the probes of a program that has stopped answering.
+	silentCleanUpTimeout = 500 * time.Millisecond
 
 	defaultTraceRows = 20
 	maxTraceRows     = 200
@@ -76,14 +78,21 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 		r.Event(protocol.ArmedEvent.Wire(), protocol.Armed{Unbound: run.Unbound()})
 	}
 	result.Ended, result.Trigger = st.perform(ctx, run, args, progress)
-	result.Stuck = st.stuck(ctx, run, result.Ended)
+	var silent bool
+	result.Stuck, silent = st.stuck(ctx, run, result.Ended)
 	if result.Ended == protocol.EndedTimeout && st.fresh() {
 		run.TimeUp(dispatch.Milliseconds(args.TimeoutMS, defaultTraceTimeout), st.timeSetting())
 	}
 
 	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
-	run.Stop(cleaning)
+	stopping := cleaning
+	if silent {
+		// The calls that remove the probes are sent all the same.
+		stopping, cancel = context.WithTimeout(cleaning, silentCleanUpTimeout)
+		defer cancel()
+	}
+	run.Stop(stopping)
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
