@@ -95,7 +95,7 @@ func ownFrames(ctx context.Context, pause *engine.Pause) []protocol.PausedFrame 
 		}
 		described := protocol.PausedFrame{Frame: Frame(ctx, frame), JSColumn: frame.At.Column}
 		if this := frame.This(); this != nil {
-			described.This = &protocol.Brief{Type: cmp.Or(this.Subtype, string(this.Type)), Preview: values.Preview(this)}
+			described.This = &protocol.Brief{Type: cmp.Or(this.Subtype, this.Type), Preview: values.Preview(this)}
 			if frame.Index == 0 && this.ClassName != "Window" && this.ClassName != "global" {
 				if value, err := pause.Target.Realm.Describe(ctx, frame.Where(), this); err == nil {
 					described.This.Preview = value.Preview
@@ -118,7 +118,7 @@ func Frame(ctx context.Context, frame *engine.Frame) protocol.Frame {
 		JSURL: ShortURL(frame.Script.URL), JSLine: frame.At.Line + 1, ScopeTypes: []string{}, Async: frame.Async(),
 	}
 	for _, scope := range frame.Scopes() {
-		described.ScopeTypes = append(described.ScopeTypes, string(scope.Type))
+		described.ScopeTypes = append(described.ScopeTypes, scope.Type)
 	}
 	return described
 }
@@ -149,7 +149,7 @@ func sourceAround(location scripts.Location) string {
 
 // Exception returns what a pause at a throw is about.
 func Exception(ctx context.Context, s *session.Session, pause *engine.Pause) *protocol.Exception {
-	exception := &protocol.Exception{Type: cmp.Or(pause.Exception.ClassName, string(pause.Exception.Type)), Uncaught: pause.Uncaught}
+	exception := &protocol.Exception{Type: cmp.Or(pause.Exception.ClassName, pause.Exception.Type), Uncaught: pause.Uncaught}
 	thrown, err := pause.Target.Realm.DescribeThrown(ctx, pause.Frames[0].Where(), pause.Exception)
 	if err != nil {
 		exception.Message = values.Preview(pause.Exception)

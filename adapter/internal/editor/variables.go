@@ -35,7 +35,7 @@ func scopes(_ context.Context, r *dispatch.Request, args dap.ScopesArguments) (m
 	}
 	described := []scopeBody{}
 	for _, scope := range frame.Scopes() {
-		kind := string(scope.Type)
+		kind := scope.Type
 		body := scopeBody{ScopeType: kind, ScopeName: scope.Name, Scope: dap.Scope{
 			Name: strings.ToUpper(kind[:1]) + kind[1:], Expensive: kind == "global",
 			VariablesReference: r.Session.Handles.Add(handles.Referent{Target: frame.Pause.Target, Pause: frame.Pause, Frame: frame, Scope: &scope}),

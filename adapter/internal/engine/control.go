@@ -113,7 +113,7 @@ func (t *Target) actLater(action runcontrol.Action, h *halt, m *move, result *ou
 	case runcontrol.Watch:
 		time.AfterFunc(foreignHaltWait, func() {
 			defer t.Session.survivePanic()
-			t.drive(runcontrol.Lasted{Halt: action.Halt}, nil)
+			t.drive(runcontrol.Lasted(action), nil)
 		})
 	default:
 		panic(fmt.Sprintf("run control asked for %T, which nothing carries out", action))

@@ -56,13 +56,13 @@ func getScope(ctx context.Context, r *dispatch.Request, args protocol.GetScopeAr
 	var listing values.Listing
 	if args.ScopeType == "" {
 		for _, scope := range frame.LocalScopes() {
-			result.MergedScopeTypes = append(result.MergedScopeTypes, string(scope.Type))
+			result.MergedScopeTypes = append(result.MergedScopeTypes, scope.Type)
 		}
 		listing, err = frame.Locals(ctx)
 		listing.Items = listing.Items[min(offset, len(listing.Items)):min(offset+count, len(listing.Items))]
 	} else {
 		scopes := frame.Scopes()
-		at := slices.IndexFunc(scopes, func(scope engine.Scope) bool { return string(scope.Type) == args.ScopeType })
+		at := slices.IndexFunc(scopes, func(scope engine.Scope) bool { return scope.Type == args.ScopeType })
 		if at < 0 {
 			return result, protocol.Errorf(protocol.CodeNoScope, "frame %d has no %s scope; it has %s", args.FrameIndex, args.ScopeType, strings.Join(describe.Frame(ctx, frame).ScopeTypes, ", "))
 		}

@@ -73,7 +73,7 @@ func (w *world) carryOut(t *rapid.T, event rc.Event, action rc.Action) {
 			w.released = true
 		}
 	case rc.Watch:
-		w.owe(rc.Lasted{Halt: action.Halt})
+		w.owe(rc.Lasted(action))
 	case rc.ReplayEntry:
 		w.owe(rc.Replayed{Halt: w.halt, Hit: rapid.Bool().Draw(t, "replay hits")})
 	case rc.Interrupt:
