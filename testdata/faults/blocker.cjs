@@ -15,6 +15,10 @@ const commands = {
     fs.writeSync(2, 'spinning\n');
     while (!fs.existsSync('enough'));
   },
+  close() {
+    inspector.close();
+    console.log('closed');
+  },
   async workers() {
     while (!fs.existsSync('enough')) await once(new Worker('', { eval: true }), 'exit');
     console.log('all workers ran');

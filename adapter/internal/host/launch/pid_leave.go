@@ -2,6 +2,9 @@ package launch
 
 import (
 	"context"
+	"errors"
+	"net"
+	"syscall"
 	"time"
 )
 
@@ -61,12 +64,28 @@ func (l *ledger) signalIsSpent() bool {
 	if !known {
 		return time.Since(l.Asked) > lateOpeningLimit
 	}
-	// A busy thread needs a moment to get from its wake-up to listening.
-	for looks := 0; looks < 10 && !pending; looks++ {
-		time.Sleep(20 * time.Millisecond)
-		pending, _ = wakeUpIsPending(l.pid)
+	// A busy thread needs a moment to get from its wake-up to listening. Later wake-ups are the program's own.
+	if !pending {
+		time.Sleep(200 * time.Millisecond)
 	}
 	return !pending
+}
+
+// AwaitClosed waits until nothing listens at an endpoint. It reports false if ctx ends first.
+func AwaitClosed(ctx context.Context, endpoint Endpoint) bool {
+	for pause := 100 * time.Millisecond; ; pause = min(pause*3/2, slowestWatch) {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(pause):
+		}
+		knock, err := new(net.Dialer).DialContext(ctx, "tcp", hostPort(endpoint.Host, endpoint.Port))
+		if errors.Is(err, syscall.ECONNREFUSED) {
+			return true
+		} else if err == nil {
+			_ = knock.Close()
+		}
+	}
 }
 
 // Standing is what a debugger that is connected to an inspector needs to know in order to leave it.

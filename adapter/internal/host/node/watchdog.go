@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/watchdog"
 )
 
@@ -85,7 +86,7 @@ func RunDetachWatchdog() {
 		ctx, a := context.Background(), &attachment{attachmentState: note.attachmentState}
 		var workers []*cdp.Session
 		if note.Connected {
-			a.conn, workers = inherit(ctx, os.NewFile(3, "socket"), note.Workers)
+			a.conn, workers = inherit(ctx, os.NewFile(3, "socket"), note)
 		}
 		_, _ = a.leave(ctx, workers)
 	}
@@ -93,7 +94,7 @@ func RunDetachWatchdog() {
 }
 
 // inherit takes over a connection and its workers. The connection is nil if it cannot.
-func inherit(ctx context.Context, file *os.File, workerIDs []string) (conn *cdp.Conn, workers []*cdp.Session) {
+func inherit(ctx context.Context, file *os.File, note guardNote) (conn *cdp.Conn, workers []*cdp.Session) {
 	socket, err := net.FileConn(file)
 	if err != nil {
 		return nil, nil
@@ -104,16 +105,24 @@ func inherit(ctx context.Context, file *os.File, workerIDs []string) (conn *cdp.
 	}
 	process := conn.Root()
 	stopHolding := func() { _ = process.Call(ctx, "NodeWorker.enable", cdp.Params{"waitForDebuggerOnStart": false}, nil) }
+	// An inspector that is closing answers no call, and Node blocks until we hang up. Its farewell may have been read already.
+	unanswered, answered := context.WithCancel(ctx)
+	go func() {
+		if launch.AwaitClosed(unanswered, note.Endpoint) {
+			conn.Close()
+		}
+	}()
 	stopHolding()
+	answered()
 	release := func(_ *workerEvent, worker *cdp.Conn) { worker.Root().Send("Runtime.runIfWaitingForDebugger", nil) }
 	tunnels := newWorkerTunnels(process, release, func([]string) {})
 	var silencing sync.WaitGroup
-	for _, id := range workerIDs {
+	for _, id := range note.Workers {
 		worker := tunnels.connect(id).Root()
 		silencing.Go(func() { silenceWorker(ctx, worker, func(cdp.Sender) {}) })
 	}
 	silencing.Wait()
-	for _, id := range workerIDs {
+	for _, id := range note.Workers {
 		tunnels.close(id)
 	}
 	// This gives each worker a new session, also one that started after the last note and is held. The second reply follows its release.

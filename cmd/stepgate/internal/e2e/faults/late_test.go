@@ -3,6 +3,8 @@
 package faults_test
 
 import (
+	"fmt"
+	"net"
 	"runtime"
 	"strings"
 	"syscall"
@@ -99,6 +101,24 @@ func TestAWorkerThatStartsAsWeLeaveIsNotHeldForGood(t *testing.T) {
 		project.Write("enough", "")
 		program.WaitOutput("all workers ran")
 		program.wantAsFound()
+	})
+}
+
+// Node blocks while it closes its inspector, until each debugger has hung up.
+func TestAWatchdogHangsUpOnAnInspectorThatIsClosing(t *testing.T) {
+	debugtest.EachNode(t, "faults", func(t *testing.T, project *debugtest.Project) {
+		program, agent := startBlocker(t, project), project.MCP()
+		agent.Call("attach_node", args{"pid": program.PID})
+		_, port := program.Inspector()
+		agent.Signal(syscall.SIGSTOP)
+		tell(t, program.Process, "close")
+		debugtest.Eventually(t, "the inspector has stopped listening", func() bool {
+			knock, err := new(net.Dialer).DialContext(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", port))
+			return err != nil || knock.Close() != nil
+		})
+		agent.Signal(syscall.SIGKILL)
+		program.WaitOutput("closed")
+		agent.WantNothingLeft()
 	})
 }
 
