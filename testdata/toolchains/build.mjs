@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { promisify } from "node:util";
+import babel from "@babel/core";
 import terser from "@rollup/plugin-terser";
 import swc from "@swc/core";
 import esbuild from "esbuild";
@@ -37,6 +38,17 @@ for (const name of ["main", "price", "rates"]) {
   });
   writeFileSync(`out/swc/${name}.js`, `${code}\n//# sourceMappingURL=${name}.js.map`);
   writeFileSync(`out/swc/${name}.js.map`, map);
+}
+
+mkdirSync("out/babel");
+for (const name of ["main", "price", "rates"]) {
+  const { code, map } = babel.transformFileSync(`src/${name}.ts`, {
+    presets: [["@babel/preset-env", { targets: { ie: "11" }, modules: "commonjs" }], "@babel/preset-typescript"],
+    sourceMaps: true,
+    sourceFileName: `../../src/${name}.ts`,
+  });
+  writeFileSync(`out/babel/${name}.js`, `${code}\n//# sourceMappingURL=${name}.js.map`);
+  writeFileSync(`out/babel/${name}.js.map`, JSON.stringify(map));
 }
 
 // Rollup does not read tsc's maps, so its own map leads only as far as tsc's output.

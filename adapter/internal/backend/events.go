@@ -44,6 +44,9 @@ type ConsoleCall struct {
 // ConsoleGroup is the group that holds the objects of console calls and of uncaught errors.
 const ConsoleGroup = "console"
 
+// HaltGroup is the group that the runtime releases when a halt ends.
+const HaltGroup = "backtrace"
+
 // Uncaught is an exception or a rejection that nothing handled.
 type Uncaught struct {
 	Exception

@@ -94,7 +94,7 @@ func ownFrames(ctx context.Context, pause *engine.Pause) []protocol.PausedFrame 
 			continue
 		}
 		described := protocol.PausedFrame{Frame: Frame(ctx, frame), JSColumn: frame.At.Column}
-		if this := frame.This(); this != nil {
+		if this := frame.This(ctx); this != nil {
 			described.This = &protocol.Brief{Type: cmp.Or(this.Subtype, this.Type), Preview: values.Preview(this)}
 			if frame.Index == 0 && this.ClassName != "Window" && this.ClassName != "global" {
 				if value, err := pause.Target.Realm.Describe(ctx, frame.Where(), this); err == nil {

@@ -205,7 +205,7 @@ func (e *editor) frameExtras(ctx context.Context, s *session.Session, parent han
 		add("Exception", "", frame.Pause.Exception)
 		add("Return value", "", frame.Pause.Returned)
 	}
-	add("this", "this", frame.This())
+	add("this", "this", frame.This(ctx))
 	return extras
 }
 

@@ -3,13 +3,11 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
-	"stepgate/adapter/internal/names"
 	"stepgate/adapter/internal/values"
 	"stepgate/logpoints"
 )
@@ -57,12 +55,34 @@ func whereOf(call *backend.Frame) values.Where {
 	return values.Where{FrameID: call.ID, ContextID: call.Context}
 }
 
-// This returns the frame's receiver, or nil.
-func (f *Frame) This() *backend.Value {
-	if f.Async() || f.call.This == nil || f.call.This.Type == "undefined" {
+// This returns what the author's this is in the frame, or nil.
+func (f *Frame) This(ctx context.Context) *backend.Value {
+	if f.Async() {
 		return nil
 	}
-	return f.call.This
+	this := f.call.This
+	if f.translated(ctx) {
+		switch code := f.Spot.This(ctx); code {
+		case "this":
+		case "":
+			return nil
+		default:
+			copied, err := f.Pause.Target.Backend.Evaluate(backend.Evaluation{Code: code + backend.OwnScript, FrameID: f.call.ID, Group: backend.HaltGroup}).Result(ctx)
+			if this = &copied.Value; err != nil || copied.Exception != nil {
+				return nil
+			}
+		}
+	}
+	if this == nil || this.Type == "undefined" {
+		return nil
+	}
+	return this
+}
+
+// translated reports whether the frame is described in the author's terms.
+// Reading a library's whole text for one entry of a stack is not worth it.
+func (f *Frame) translated(ctx context.Context) bool {
+	return f.Index == 0 || f.Location(ctx).Own()
 }
 
 // Location returns the frame's original place.
@@ -79,8 +99,7 @@ func (f *Frame) Location(ctx context.Context) scripts.Location {
 // Name returns the function's name as the author wrote it.
 func (f *Frame) Name(ctx context.Context) string {
 	name := f.function
-	// Reading a library's whole text for one name in a stack is not worth it.
-	if name != "" && (f.Index == 0 || f.Location(ctx).Own()) {
+	if f.translated(ctx) && !f.AtTopLevel() {
 		name = f.FunctionName(ctx, name)
 	}
 	return cmp.Or(name, "(anonymous)")
@@ -89,8 +108,7 @@ func (f *Frame) Name(ctx context.Context) string {
 // Rewrite turns the author's expression into one for this frame, or says why it cannot be evaluated there.
 func (f *Frame) Rewrite(ctx context.Context, expression string) (string, *values.Thrown) {
 	rewritten, err := f.Generated(ctx, expression)
-	var away *names.OptimizedAwayError
-	if errors.As(err, &away) {
+	if err != nil {
 		return "", &values.Thrown{Message: "ReferenceError: " + err.Error()}
 	}
 	return f.pastBlocks(ctx, rewritten), nil
@@ -110,18 +128,24 @@ func (f *Frame) Evaluate(ctx context.Context, evaluation values.Evaluation) (val
 	if thrown != nil && strings.HasSuffix(thrown.Message, logpoints.UnsetSuffix) {
 		return values.Unavailable(), nil, nil
 	}
-	if thrown != nil && f.discarded(ctx, thrown.Message) {
-		thrown.Message += " here: the expression needs it, but V8 optimized it away, since no inner function uses it. Evaluate in the frame that declares it, or at a breakpoint there"
+	if thrown != nil {
+		f.explainDiscarded(ctx, thrown)
 	}
 	return value, thrown, err
 }
 
-// discarded reports whether an error is about a variable that an outer scope
+// explainDiscarded rewords an error about a variable that an outer scope
 // declares, and that V8 did not keep for inner functions.
-func (f *Frame) discarded(ctx context.Context, message string) bool {
-	name, isReference := strings.CutPrefix(message, "ReferenceError: ")
+func (f *Frame) explainDiscarded(ctx context.Context, thrown *values.Thrown) {
+	name, isReference := strings.CutPrefix(thrown.Message, "ReferenceError: ")
 	name, isUndefined := strings.CutSuffix(name, " is not defined")
-	return isReference && isUndefined && !f.Script.Internal() && f.DeclaredOutside(ctx, name)
+	if !isReference || !isUndefined || f.Script.Internal() {
+		return
+	}
+	if name, outside := f.DeclaredOutside(ctx, name); outside {
+		thrown.Message = "ReferenceError: " + name + " is not defined here: the expression needs it, but V8 optimized it away, since no inner function uses it. " +
+			"Evaluate in the frame that declares it, or at a breakpoint there"
+	}
 }
 
 // AtTopLevel reports whether the frame runs a script's or a module's own statements.

@@ -18,13 +18,23 @@ type Scope struct {
 	backend.Scope
 }
 
-// Scopes returns the frame's scope chain, innermost first.
+// Scopes returns the frame's scope chain, innermost first. Where a compiler has made several functions
+// of one, as of an async function for an old target, the outermost is the local scope and the others are its blocks.
 func (f *Frame) Scopes() []Scope {
 	if f.Async() {
 		return nil
 	}
+	local := 0
+	if ctx := f.Pause.Target.ctx; f.translated(ctx) {
+		local = f.Spot.LocalScopes(ctx, f.call.Scopes)
+	}
 	var scopes []Scope
 	for i, scope := range f.call.Scopes {
+		if i < local && (scope.Type == "local" || scope.Type == "closure") {
+			if scope.Type = "block"; i == local-1 {
+				scope.Type = "local"
+			}
+		}
 		scopes = append(scopes, Scope{f, i, scope})
 	}
 	return scopes
@@ -51,6 +61,19 @@ func (s Scope) isObject() bool { return s.Type == "global" || s.Type == "with" }
 
 // Variables lists the scope's variables under the author's names.
 func (s Scope) Variables(ctx context.Context, start, count int) (values.Listing, error) {
+	listing, err := s.page(ctx, start, count)
+	// In compiled code, the variables that are left out would shift the pages.
+	partial := count > 0 && (start > 0 || len(listing.Items) < listing.Total)
+	if err == nil && partial && !s.isObject() && listing.Total <= values.MaxPage && s.Frame.Location(ctx).Source.Mapped() {
+		listing, err = s.page(ctx, 0, values.MaxPage)
+		listing.Items = listing.Items[min(max(start, 0), len(listing.Items)):]
+		listing.Items = listing.Items[:min(count, len(listing.Items))]
+	}
+	return listing, err
+}
+
+// page counts start and count in the runtime's variables.
+func (s Scope) page(ctx context.Context, start, count int) (values.Listing, error) {
 	listing, err := s.Frame.Pause.Target.Realm.Properties(ctx, s.Frame.Where(), values.RefOf(s.Object.ObjectID),
 		values.Query{Start: start, Count: count, Scope: !s.isObject()})
 	if err != nil {
@@ -59,15 +82,20 @@ func (s Scope) Variables(ctx context.Context, start, count int) (values.Listing,
 	if s.Type == "module" {
 		s.markUnset(ctx, listing.Items)
 	}
-	before := len(listing.Items)
-	listing.Items = slices.DeleteFunc(listing.Items, func(item values.Property) bool { return strings.HasPrefix(item.Name, GlobalPrefix) })
-	listing.Total -= before - len(listing.Items)
 	if !s.isObject() {
 		toAuthor, _ := s.Frame.ScopeNames(ctx, s.Scope)
 		for i := range listing.Items {
-			listing.Items[i].Name = toAuthor(listing.Items[i].Name)
+			item, current := &listing.Items[i], false
+			if item.Name, current = toAuthor(item.Name); !current {
+				item.Value, item.Uninitialized = values.Unavailable(), true
+			}
 		}
 	}
+	before := len(listing.Items)
+	listing.Items = slices.DeleteFunc(listing.Items, func(item values.Property) bool {
+		return strings.HasPrefix(item.Name, GlobalPrefix) || item.Name == "" && !s.isObject()
+	})
+	listing.Total -= before - len(listing.Items)
 	return listing, nil
 }
 

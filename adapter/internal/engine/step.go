@@ -58,12 +58,19 @@ func (t *Target) placeInStep(h *halt) runcontrol.Place {
 	from := cmp.Or(t.control.move, &move{}).from
 	t.Session.mu.Unlock()
 	here := h.spots[0].Locate(t.ctx)
+	here.Helper = here.Scaffolding(t.ctx)
 	return runcontrol.Place{Skipped: here.Skipped(), Helper: here.Helper, SameSource: here.Source == from.Source, SameLine: here.SameLine(from)}
 }
 
 // passOver returns the code in which one of the runtime's steps is not to end.
 func (t *Target) passOver(step runcontrol.Step, h *halt, m *move) []backend.Range {
 	if step.ThroughSkipped {
+		if step.Kind == backend.StepInto {
+			// V8 does not step into a generator that skipped code starts.
+			for _, at := range h.spots[0].WrappedStatements(t.ctx) {
+				t.mark(h.spots[0].Script, at)
+			}
+		}
 		if around := t.skipAround(h.spots[0], m.from.Source); around != nil && step.Kind != backend.StepOut {
 			return around
 		}

@@ -46,7 +46,8 @@ func (p *parser) value(inConditional bool) bool {
 				if p.label.valueAt == p.at {
 					p.label.valueAt = end
 				}
-				p.at = end - 1
+				p.passTypes(end)
+				p.at--
 			}
 			continue
 		case Operator, Bang, Step, Spread, Greater, Assign, Dot:
@@ -108,7 +109,11 @@ func (p *parser) suffixes() bool {
 			if token.Newline {
 				return false
 			}
-			p.skip()
+			if token.Kind == Bang {
+				p.passTypes(p.at + 1)
+			} else {
+				p.skip()
+			}
 		default:
 			if !p.typed || !p.typeSuffix() {
 				return true

@@ -115,7 +115,8 @@ func (p *parser) class(how *declaration) {
 		p.declare(*how)
 	}
 	p.typeArguments()
-	if p.acceptWord("extends") && p.descend() {
+	derived := p.acceptWord("extends")
+	if derived && p.descend() {
 		if p.value(false) {
 			p.suffixes()
 		}
@@ -126,23 +127,37 @@ func (p *parser) class(how *declaration) {
 		p.at = p.typeEnd(p.at)
 	}
 	if p.kind() == Brace {
-		p.inside(func() { p.member(name) })
+		index := len(p.out.Classes)
+		p.out.Classes = append(p.out.Classes, Class{Range: Range{Start: p.token().Start}, Name: name, Derived: derived})
+		p.inside(func() { p.member(name, index) })
+		p.out.Classes[index].End = p.consumed()
 	}
 }
 
-func (p *parser) member(class string) {
+// member reads one member of the class with that name and index.
+func (p *parser) member(class string, index int) {
 	p.decorators()
+	start := p.token().Start
 	switch {
 	case p.kind() == Semicolon:
+		return
 	case p.word() == "static" && p.peek().Kind == Brace:
 		p.skip()
 		p.varBlock()
 	default:
-		if key, isMethod := p.method(class); !isMethod {
-			p.annotation()
-			p.initializer(key, class)
+		key, isMethod := p.method(class)
+		if at := p.tokens[key].Start; byteAt(p.text, int(at)) == '#' {
+			p.out.Classes[index].Privates = append(p.out.Classes[index].Privates, at)
 		}
+		if isMethod {
+			return
+		}
+		if p.annotation(); p.kind() != Assign {
+			return
+		}
+		p.initializer(key, class)
 	}
+	p.out.Initializers = append(p.out.Initializers, Range{start, p.consumed()})
 }
 
 // varBlock reads a block that var does not escape.

@@ -35,6 +35,11 @@ type Outline struct {
 	ExportList []string
 	Loops      []Loop // by Start
 	Enums      []Enum
+	Classes    []Class // by Start
+	// Initializers holds the initializers of class fields, and static blocks.
+	Initializers []Range
+	// This holds the offset of each this, in order.
+	This []int32
 }
 
 // Range is a stretch of text, without its End.
@@ -96,6 +101,7 @@ type Use struct {
 	Binding   int32 // None for a name that the text does not declare
 	Next      int32 // the binding's next use, or None
 	Declares  bool
+	Bare      bool // it declares a variable and gives it no value
 	Shorthand bool // it is also a property's name, as in {total}
 }
 
@@ -139,7 +145,8 @@ func Parse(text string, dialect Dialect) (*Outline, bool) {
 // Size estimates the bytes held, the text included.
 func (o *Outline) Size() int {
 	const perImport = 48
-	return len(o.Text) + sizeOf(o.Scopes) + sizeOf(o.Bindings) + sizeOf(o.Uses) + sizeOf(o.Functions) + sizeOf(o.Loops) + perImport*len(o.Imports)
+	return len(o.Text) + sizeOf(o.Scopes) + sizeOf(o.Bindings) + sizeOf(o.Uses) + sizeOf(o.Functions) + sizeOf(o.Loops) +
+		sizeOf(o.Classes) + sizeOf(o.Initializers) + sizeOf(o.This) + perImport*len(o.Imports)
 }
 
 func sizeOf[T any](items []T) int {

@@ -70,3 +70,20 @@ func checkResolution(t *testing.T, marked string, dialect jssyntax.Dialect) {
 		t.Errorf("dialect %d:\n got %s\nwant %s", dialect, got, marked)
 	}
 }
+
+func TestEraseTypes(t *testing.T) {
+	for typed, want := range map[string]string{
+		"n as number": "n",
+		"(due! as unknown as Map<string, 1[]>)!.size":  "(due).size",
+		"due! + <number>n / 2":                         "due+n/2",
+		"first<Row>(rows) satisfies Row | undefined":   "first(rows)",
+		"rows.map(<T,>(row: T, i?: number): T => row)": "rows.map((row,i)=>row)",
+		"const all: Row[] = [] as const; `${n!}`":      "constall=[];`${n}`",
+		"a < b && c > d ? !e : { as: f !== g }":        "a<b&&c>d?!e:{as:f!==g}",
+		"'n as number' + (":                            "'nasnumber'+(",
+	} {
+		if got := jssyntax.EraseTypes(typed); strings.ReplaceAll(got, " ", "") != want || len(got) != len(typed) {
+			t.Errorf("%s became %q, want %s", typed, got, want)
+		}
+	}
+}

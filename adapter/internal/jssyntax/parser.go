@@ -18,6 +18,7 @@ type parser struct {
 	label        label
 	depth        int
 	tooDeep      bool
+	erased       []byte // the text without its types; nil unless that is wanted
 }
 
 // label is the name that a function, class or object takes if it starts at
@@ -37,15 +38,19 @@ type declaration struct {
 
 func newParser(text string, tokens []Token, dialect Dialect) *parser {
 	names := 0
+	var this []int32
 	for _, token := range tokens {
 		if token.Kind == Name {
 			names++
+		} else if token.Kind == Constant && token.In(text) == "this" {
+			this = append(this, token.Start)
 		}
 	}
 	out := &Outline{
 		Text:    text,
 		Scopes:  []Scope{{End: int32(len(text)), Parent: None, Function: None}},
 		Uses:    make([]Use, 0, names),
+		This:    this,
 		Imports: map[int32]Import{},
 	}
 	return &parser{text: text, tokens: tokens, typed: dialect == Authored, out: out, label: label{valueAt: None}}

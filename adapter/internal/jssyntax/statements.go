@@ -184,6 +184,9 @@ func (p *parser) variables(exported bool) bool {
 		p.pattern(how)
 		last := len(p.declarations)
 		p.annotation()
+		if next := p.word(); p.tokens[target].Kind == Name && next != "=" && next != "of" && next != "in" {
+			p.out.Uses[len(p.out.Uses)-1].Bare = true
+		}
 		p.initializer(target, "")
 		for i := first; i < last && word != "var"; i++ {
 			if p.declarations[i].Scope == how.scope {

@@ -137,3 +137,30 @@ func punctuation(text string) (Kind, int) {
 	}
 	return Operator, length
 }
+
+// OperandStart returns the index of the first token of the chain of members and calls whose last token is at index.
+func OperandStart(text string, tokens []Token, index int) int {
+	for {
+		if tokens[index].Kind == Close {
+			end := int32(index)
+			for !tokens[index].Kind.opens() || tokens[index].extent != end {
+				index--
+			}
+		}
+		if index == 0 {
+			return 0
+		}
+		kind, before := tokens[index].Kind, tokens[index-1]
+		follows := (kind == Paren || kind == Bracket || kind == Template) && (before.Kind == Name || before.Kind == Property || before.Kind == Constant || before.Kind == Close)
+		switch {
+		case before.Kind == Dot && index >= 2:
+			index -= 2
+		case follows:
+			index--
+		case before.In(text) == "new":
+			return index - 1
+		default:
+			return index
+		}
+	}
+}

@@ -10,16 +10,17 @@ func (p *parser) annotation() {
 		return
 	}
 	if p.kind() == Question || p.kind() == Bang && p.peek().Kind == Colon {
-		p.skip()
+		p.passTypes(p.at + 1)
 	}
-	if p.accept(Colon) {
-		p.at = p.typeEnd(p.at)
+	if p.kind() == Colon {
+		p.passTypes(p.typeEnd(p.at + 1))
 	}
 }
 
 func (p *parser) typeArguments() {
 	if p.typed && p.kind() == Less {
-		p.at, _ = p.typeArgumentsEnd(p.at)
+		end, _ := p.typeArgumentsEnd(p.at)
+		p.passTypes(end)
 	}
 }
 
@@ -50,7 +51,7 @@ func (p *parser) typeArgumentsEnd(start int) (int, bool) {
 // typeSuffix passes over "as Type" or the type arguments of a call.
 func (p *parser) typeSuffix() bool {
 	if word := p.word(); (word == "as" || word == "satisfies") && !p.token().Newline {
-		p.at = p.typeEnd(p.at + 1)
+		p.passTypes(p.typeEnd(p.at + 1))
 		return true
 	}
 	if p.kind() != Less {
@@ -64,7 +65,7 @@ func (p *parser) typeSuffix() bool {
 		ok = ok && next.Newline
 	}
 	if ok {
-		p.at = end
+		p.passTypes(end)
 	}
 	return ok
 }

@@ -209,6 +209,9 @@ func (x *Index) FunctionName(at Position, generatedName string) string {
 			name = x.mappedOwner(generated)
 		}
 	}
+	if name == "" && author != nil && generated != nil && wasLowered(author, generated) {
+		return "" // V8's name is that of a function which the compiler made.
+	}
 	if name == "" || slices.Contains([]string{name, "get " + name, "set " + name}, generatedName) {
 		return generatedName
 	}

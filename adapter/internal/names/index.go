@@ -37,6 +37,8 @@ type Index struct {
 	sourceBytes int
 	origins     map[int32]origin // by generated binding
 	functions   []Function
+	stores      []store
+	lastLocals  *locals
 }
 
 // Analyze indexes a script. m is nil for plain JavaScript. content gives the

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/adapter/internal/names"
 	"stepgate/sourcemaps"
 )
@@ -85,7 +86,7 @@ func TestRewrite(t *testing.T) {
 			t.Errorf("%s became %s, %v; want %s", fill(expression), got, err, fill(want))
 		}
 	}
-	var gone *names.OptimizedAwayError
+	var gone *names.UnavailableError
 	if got, err := index.Rewrite(at, rate); !errors.As(err, &gone) || gone.Name != rate {
 		t.Errorf("%s belongs to another function, but became %q, %v", rate, got, err)
 	}
@@ -101,8 +102,8 @@ func TestGeneratedNamesPassThrough(t *testing.T) {
 
 func TestInlinedVariableDoesNotShowAnOuterOne(t *testing.T) {
 	code, m := minify(t, "js", "export let limit = seed(); export function check(size) { const limit = 5; here(size, limit) }")
-	var gone *names.OptimizedAwayError
-	if got, err := names.Analyze(code, m, nil).Rewrite(find(t, code, "here("), "limit"); !errors.As(err, &gone) || gone.Hidden {
+	var gone *names.UnavailableError
+	if got, err := names.Analyze(code, m, nil).Rewrite(find(t, code, "here("), "limit"); !errors.As(err, &gone) || gone.Reason == names.Hidden {
 		t.Errorf("limit became %q, %v in %s", got, err, code)
 	}
 }
@@ -197,6 +198,13 @@ func exercise(index *names.Index, at names.Position, text string) {
 		index.Variable(names.Position{}, at, at, index.Generated(names.Position{}, at, at, name))
 	}
 	index.Locals(at)
+	_, _ = index.This(at)
+	_, _ = index.Rewrite(at, "a.#h + E.A + arguments")
+	index.InScaffolding(at)
+	index.InStateMachine(at)
+	index.WrappedStatements(at)
+	index.LocalScopes(at, []names.Position{at})
+	names.IsJavaScript(jssyntax.EraseTypes(text))
 	index.FunctionName(at, text)
 	index.Functions()
 	index.Disagrees(0, text)
@@ -209,6 +217,7 @@ func FuzzIndex(f *testing.F) {
 	for _, seed := range []string{
 		pricing, "import a, {b as c} from 'd'; export let e = (0, a.b)(c); class F { static { var g } #h = () => `${e}` }",
 		"const v = <T,>(a: T): T => <p b={a}>{a}</p>; enum E {} namespace N { declare const x: 1 }", "<script>let a</script>",
+		"var w = new WeakMap; class G extends F { #h = 1; get #i() {} async *m(a) { w.get(this); super.m(() => this.#h) } } const enum E { A = 1 }",
 		strings.Repeat("(", 500) + strings.Repeat(")", 500), strings.Repeat("if(a)", 500), strings.Repeat("class extends ", 500),
 	} {
 		f.Add(seed, seed, everyOther, "a + c", 0, 40)
@@ -252,7 +261,7 @@ func BenchmarkBundle(b *testing.B) {
 	generated := index.Generated(f.Start, f.End, f.Body, f.Params[0])
 	b.Run("Variable", func(b *testing.B) {
 		for b.Loop() {
-			if index.Variable(f.Start, f.End, f.Body, generated) != f.Params[0] {
+			if name, _ := index.Variable(f.Start, f.End, f.Body, generated); name != f.Params[0] {
 				b.Fatal("wrong name")
 			}
 		}

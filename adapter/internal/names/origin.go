@@ -23,6 +23,16 @@ func (s *source) origin(binding int32) origin {
 	return origin{strings.Clone(s.outline.Name(binding)), s.index, s.outline.Bindings[binding].Start}
 }
 
+// bindingOf is the inverse of origin. It returns none for a variable of another source.
+func (s *source) bindingOf(o origin) int32 {
+	if o.name != "" && o.source == s.index && s.outline != nil {
+		if use, ok := s.outline.UseAt(o.declared); ok {
+			return use.Binding
+		}
+	}
+	return none
+}
+
 // authorName returns what to call a generated binding.
 func (x *Index) authorName(binding int32) string {
 	if name := x.originOf(binding).name; name != "" {
@@ -46,6 +56,9 @@ func (x *Index) originOf(binding int32) origin {
 // findOrigin trusts declarations before other uses, because a compiler maps
 // its temporaries to the expressions that they help with.
 func (x *Index) findOrigin(binding int32) origin {
+	if x.awaitsDefault(binding) {
+		return origin{}
+	}
 	first, _ := x.code.UseAt(x.code.Bindings[binding].Start)
 	if found, ok := x.declaredAs(first); ok {
 		return found
@@ -64,6 +77,36 @@ func (x *Index) findOrigin(binding int32) origin {
 		}
 	}
 	return fallback
+}
+
+// awaitsDefault recognizes the temporary in "t = row.size, size = t === void 0 ? 9 : t",
+// which is mapped to the author's variable but lacks its default.
+func (x *Index) awaitsDefault(binding int32) bool {
+	const usesOfTemporary = 3
+	var uses []jssyntax.Use
+	for use := range x.code.UsesOf(binding) {
+		if !use.Bare {
+			uses = append(uses, use)
+		}
+		if len(uses) > usesOfTemporary {
+			return false
+		}
+	}
+	if len(uses) < usesOfTemporary-1 {
+		return false
+	}
+	tested := uses[len(uses)-2]
+	before, after := x.code.Text[:tested.Start], x.after(tested)
+	if !strings.HasPrefix(after, " === void 0 ?") && !strings.HasPrefix(after, "===void 0?") && !strings.HasSuffix(before, "void 0===") && !strings.HasSuffix(before, "void 0===(") {
+		return false
+	}
+	// The author's own test is mapped to a use, and that of a parameter goes on to assign to it.
+	mapping, ok := x.m.Original(x.lines.position(tested.Start))
+	if !ok || x.source(mapping.Source).outline == nil || writes(x.code, uses[len(uses)-1]) || x.code.Name(binding) == mapping.Name {
+		return false
+	}
+	original, ok := x.source(mapping.Source).useAt(mapping.Original)
+	return !ok || original.Declares
 }
 
 // declaredAs finds the author's declaration behind a generated one, or behind

@@ -12,7 +12,9 @@ type place struct {
 	offset, scope int32
 	source        *source // nil in unmapped code
 	authorScope   int32   // none without an outline
-	inScope       bool    // the mapping that led there lies in the same generated scope
+	authorOffset  int32
+	afterwards    bool // the place's scope is meant as it is when the script has run
+	inScope       bool // the mapping that led there lies in the same generated scope
 }
 
 func (x *Index) placeAt(at Position) place {
@@ -32,7 +34,8 @@ func (x *Index) placeAt(at Position) place {
 	}
 	p.source = x.source(mapping.Source)
 	if p.source.outline != nil {
-		p.authorScope = p.source.outline.ScopeAt(p.source.lines.offset(mapping.Original))
+		p.authorOffset = p.source.lines.offset(mapping.Original)
+		p.authorScope = p.source.outline.ScopeAt(p.authorOffset)
 	}
 	return p
 }
@@ -77,9 +80,15 @@ func (x *Index) mappingNear(p place) (nearest sourcemaps.Mapping, found bool) {
 	return nearest, found
 }
 
-// DeclaredOutside reports whether a generated name, at that place, is a variable from outside the function around it.
-func (x *Index) DeclaredOutside(at Position, name string) bool {
+// DeclaredOutside reports whether a generated name, at that place, is a variable from
+// outside the function around it. It also returns the author's name for it.
+func (x *Index) DeclaredOutside(at Position, name string) (string, bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	offset := x.lines.offset(at)
 	binding := x.code.Lookup(x.code.ScopeAt(offset), name)
-	return binding != none && x.code.Scopes[x.code.Bindings[binding].Scope].Start < x.functionAround(offset)
+	if binding == none {
+		return name, false
+	}
+	return x.authorName(binding), x.code.Scopes[x.code.Bindings[binding].Scope].Start < x.functionAround(offset)
 }

@@ -2,28 +2,11 @@ package names
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"stepgate/adapter/internal/jssyntax"
 )
-
-// OptimizedAwayError says that a variable of the author's cannot be read at a
-// place in the generated code.
-type OptimizedAwayError struct {
-	Name string
-	// Hidden is set when the variable still exists, but an inner one has been
-	// given its generated name. It then shows in its own scope's variables.
-	Hidden bool
-}
-
-func (e *OptimizedAwayError) Error() string {
-	if e.Hidden {
-		return fmt.Sprintf("%s was optimized away here: the build gave its name to an inner variable. Read it from an outer scope or frame, or build without minifying", e.Name)
-	}
-	return fmt.Sprintf("%s was optimized away: the build left no such variable here. Evaluate what it was computed from, or build without minifying", e.Name)
-}
 
 // shortName is the longest name that a minifier's own variable is likely to
 // share with one of the author's.
@@ -36,13 +19,23 @@ type access struct {
 	suffix  string // such as ".total"
 }
 
+// isVariable reports whether the access is just a variable of the script.
+func (a access) isVariable() bool { return a.root != "" && a.binding != none && a.suffix == "" }
+
 func (x *Index) direct(binding int32) access {
 	return access{root: x.code.Name(binding), binding: binding}
 }
 
-// resolve returns the code for one of the author's names.
+// resolve returns the code for one of the author's names. A variable that
+// does not hold the author's value at p comes with the error that says so.
 func (x *Index) resolve(p place, name string) (access, error) {
 	same := access{root: name, binding: x.code.Lookup(p.scope, name)}
+	if name == argumentsWord && same.binding == none {
+		return x.resolveShared(p, name)
+	}
+	if x.m == nil && x.holdsLastTurn(p, same.binding) {
+		return same, x.unavailable(p, name, NotSet)
+	}
 	if p.source == nil {
 		return same, nil
 	}
@@ -51,7 +44,7 @@ func (x *Index) resolve(p place, name string) (access, error) {
 	}
 	if p.authorScope != none {
 		if binding := p.source.outline.Lookup(p.authorScope, name); binding != none {
-			return x.resolveDeclared(p, binding, same)
+			return x.resolveBinding(p, binding, same)
 		}
 	}
 	if p.source.outline == nil || p.source.markup || !p.inScope {
@@ -62,6 +55,22 @@ func (x *Index) resolve(p place, name string) (access, error) {
 	return x.resolveUndeclared(p, same)
 }
 
+// resolveBinding returns the code for a variable that the author declares.
+func (x *Index) resolveBinding(p place, binding int32, same access) (access, error) {
+	found, err := x.resolveDeclared(p, binding, same)
+	// An enum whose members were put in place of their uses is gone, or V8 has let go of it.
+	if code, ok := enumCode(p.source.outline, binding); ok && (err != nil || !x.kept(p, found)) {
+		return access{root: code, binding: none}, nil
+	}
+	if err != nil {
+		return found, err
+	}
+	if p.source.outline.Bindings[binding].Role == jssyntax.Definition && found.isVariable() && !x.kept(p, found) {
+		return x.keptCopy(p, found), nil
+	}
+	return found, x.checkCurrent(p, binding, found)
+}
+
 func (x *Index) resolveDeclared(p place, binding int32, same access) (access, error) {
 	want := p.source.origin(binding)
 	var namesake origin
@@ -69,13 +78,16 @@ func (x *Index) resolveDeclared(p place, binding int32, same access) (access, er
 		namesake = x.originOf(same.binding)
 		// A coarse map can hide that the pause is in an inner scope.
 		inner := !p.inScope && x.declaredWithin(p, namesake, binding)
-		if namesake == want || inner || namesake == (origin{want.name, want.source, none}) {
+		if namesake == want && (x.kept(p, same) || p.source.outline.Bindings[binding].Role != jssyntax.Definition) || inner && namesake != want || namesake == (origin{want.name, want.source, none}) {
 			return same, nil
 		}
 	}
 	found, err := x.firstUsable(p, want.name, x.accesses(p.source, binding))
-	if err != nil && x.unclaimed(p.source, binding, same, namesake) {
+	if err != nil && (namesake == want || x.unclaimed(p.source, binding, same, namesake)) {
 		return same, nil
+	}
+	if reasonOf(err) == Removed && p.source.outline.Bindings[binding].Role == jssyntax.Imported && !x.minified(p.source) {
+		err = x.unavailable(p, want.name, UnusedImport)
 	}
 	return found, err
 }
@@ -124,6 +136,9 @@ func (x *Index) resolveUndeclared(p place, same access) (access, error) {
 	}
 	namesake := x.originOf(same.binding)
 	if namesake.name == same.root && namesake.source == p.source.index {
+		if own := p.source.bindingOf(namesake); p.inScope && !p.source.markup && own != none && x.leftItsBlock(p.source.outline, own, same.binding) {
+			return access{}, x.unavailable(p, same.root, OutOfScope)
+		}
 		return same, nil
 	}
 	used, global := x.mentions(p.source, same.root)
@@ -133,23 +148,32 @@ func (x *Index) resolveUndeclared(p place, same access) (access, error) {
 	case global && x.code.Lookup(p.scope, "globalThis") == none:
 		return access{root: "globalThis", binding: none, suffix: "." + same.root}, nil
 	default:
-		return access{}, &OptimizedAwayError{Name: same.root}
+		return access{}, x.unavailable(p, same.root, OutOfScope)
 	}
 }
 
-// firstUsable picks the innermost candidate that means at p what it should.
+// firstUsable picks the innermost candidate that means at p what it should, and of those one that V8 has kept.
 func (x *Index) firstUsable(p place, name string, candidates []access) (access, error) {
-	best, hidden := none, false
+	best, reason := none, Removed
 	for i, candidate := range candidates {
 		switch {
 		case x.code.Lookup(p.scope, candidate.root) != candidate.binding:
-			hidden = hidden || candidate.binding != none && x.code.Encloses(x.code.Bindings[candidate.binding].Scope, p.scope)
-		case best == none, candidate.suffix == "" && candidates[best].suffix == "" && candidate.binding > candidates[best].binding:
+			if candidate.binding != none && x.code.Encloses(x.code.Bindings[candidate.binding].Scope, p.scope) {
+				reason = Hidden
+			}
+		case best == none:
+			best = i
+		case candidate.suffix != "" || candidates[best].suffix != "" || candidate.binding == candidates[best].binding:
+		case x.kept(p, candidate) != x.kept(p, candidates[best]):
+			if x.kept(p, candidate) {
+				best = i
+			}
+		case candidate.binding > candidates[best].binding:
 			best = i
 		}
 	}
 	if best == none {
-		return access{}, &OptimizedAwayError{Name: name, Hidden: hidden}
+		return access{}, x.unavailable(p, name, reason)
 	}
 	return candidates[best], nil
 }

@@ -1,6 +1,7 @@
 package names
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tdewolff/parse/v2"
@@ -17,11 +18,17 @@ type replacement struct {
 
 // Rewrite turns an expression in the author's names into one that evaluates
 // at that place. One that does not parse comes back unchanged, for the engine
-// to refuse. The only error is an *OptimizedAwayError.
+// to refuse. The only error is an *UnavailableError.
 func (x *Index) Rewrite(at Position, expression string) (string, error) {
-	if x.m == nil {
-		return expression, nil
-	}
+	return x.rewrite(at, expression, false)
+}
+
+// RewriteLater is Rewrite for a time when the whole script has run.
+func (x *Index) RewriteLater(at Position, expression string) (string, error) {
+	return x.rewrite(at, expression, true)
+}
+
+func (x *Index) rewrite(at Position, expression string, afterwards bool) (string, error) {
 	outline, ok := parseExpression(expression)
 	if !ok {
 		return expression, nil
@@ -29,18 +36,89 @@ func (x *Index) Rewrite(at Position, expression string) (string, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	p := x.placeAt(at)
+	p.afterwards = afterwards
+	replacements, err := x.replaceNames(p, outline)
+	if err != nil {
+		return "", err
+	}
+	if x.m == nil {
+		return expression, nil
+	}
+	edits, stores, err := x.replacePrivates(p, outline)
+	if err != nil {
+		return "", err
+	}
+	return spliced(outline.Text, append(edits, replacementEdits(outline, replacements, stores)...)), nil
+}
+
+// replaceNames resolves each variable and each this that an expression takes from its surroundings.
+func (x *Index) replaceNames(p place, expression *jssyntax.Outline) (_ map[int32]replacement, err error) {
 	replacements := map[int32]replacement{}
-	for _, use := range outline.Uses {
-		if use.Binding != none {
+	outermost := func(offset int32) bool { return expression.ReceiverAt(offset).End == 0 }
+	for _, use := range expression.Uses {
+		if use.Binding == none && (expression.WordAt(use.Start) != argumentsWord || outermost(use.Start)) {
+			if replacements[use.Start], err = x.replace(p, expression, use); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, offset := range expression.This {
+		if outermost(offset) && !isKey(expression.Text, offset) {
+			found, err := x.resolveShared(p, thisWord)
+			if err != nil {
+				return nil, err
+			}
+			replacements[offset] = replacement{found, int(offset) + len(thisWord)}
+		}
+	}
+	return replacements, nil
+}
+
+// isKey reports whether the word at offset is a key in an object literal.
+func isKey(text string, offset int32) bool {
+	before, after := strings.TrimSpace(text[:offset]), strings.TrimSpace(text[jssyntax.WordEnd(text, int(offset)):])
+	return strings.HasPrefix(after, ":") && (strings.HasSuffix(before, "{") || strings.HasSuffix(before, ","))
+}
+
+// replacePrivates translates each ".#name" that the expression does not declare. It also returns the variables that it brings in.
+func (x *Index) replacePrivates(p place, expression *jssyntax.Outline) (edits []splice, stores []string, err error) {
+	text := expression.Text
+	if !strings.Contains(text, "#") {
+		return nil, nil, nil
+	}
+	tokens, _ := jssyntax.Tokenize(text, jssyntax.JavaScript)
+	// In a.#b.#c both wrappers open before a, the outer one first.
+	for i, token := range slices.Backward(tokens) {
+		name := privateAt(text, token.Start)
+		if token.Kind != jssyntax.Property || name == "" || declaringClass(expression, token.Start, name) != nil {
 			continue
 		}
-		found, err := x.replace(p, outline, use)
-		if err != nil {
-			return "", err
+		member, err := x.resolvePrivate(p, name)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case member.storage == inPlace:
+			edits = append(edits, splice{token.Start, token.End(), member.root})
+		case i < 2 || tokens[i-1].Kind != jssyntax.Dot:
+			return nil, nil, x.unavailable(p, name, Removed)
+		default:
+			start := tokens[jssyntax.OperandStart(text, tokens, i-2)].Start
+			before, after := member.wrap(name, strings.Contains(text[start:token.Start], "?."), isCalled(text[token.End():]))
+			// A box is read without its class, which V8 may not have kept.
+			if member.storage == inBox && text[start:tokens[i-1].Start] == member.class {
+				before += "1||"
+			}
+			edits = append(edits, splice{start, start, before}, splice{tokens[i-1].Start, token.End(), after})
+			stores = append(stores, member.root)
 		}
-		replacements[use.Start] = found
 	}
-	return applyReplacements(outline, replacements), nil
+	return edits, stores, nil
+}
+
+// IsJavaScript reports whether an engine would take a script.
+func IsJavaScript(script string) bool {
+	_, ok := parseExpression(script)
+	return ok
 }
 
 // parseExpression reads what a console takes: statements, or an object
@@ -70,17 +148,24 @@ func (x *Index) replace(p place, expression *jssyntax.Outline, use jssyntax.Use)
 	found, err := x.resolve(p, name)
 	if err != nil && strings.HasPrefix(expression.Text[end:], ".") {
 		member := expression.WordAt(int32(end + 1))
-		if found, ok := x.resolveMember(p, name, member); ok {
+		found, ok := x.resolveMember(p, name, member)
+		if !ok {
+			found, ok = x.inlinedMember(p, name, member)
+		}
+		if ok {
 			return replacement{found, end + len(".") + len(member)}, nil
 		}
 	}
 	return replacement{found, end}, err
 }
 
-// applyReplacements also renames those of the expression's own variables that
-// would capture a replacement.
-func applyReplacements(expression *jssyntax.Outline, replacements map[int32]replacement) string {
+// replacementEdits also renames those of the expression's own variables that
+// would capture a replacement, or one of the stores.
+func replacementEdits(expression *jssyntax.Outline, replacements map[int32]replacement, stores []string) (edits []splice) {
 	introduced := map[string]bool{}
+	for _, name := range stores {
+		introduced[name] = true
+	}
 	for start, r := range replacements {
 		introduced[r.root] = introduced[r.root] || r.root != expression.WordAt(start)
 	}
@@ -92,8 +177,11 @@ func applyReplacements(expression *jssyntax.Outline, replacements map[int32]repl
 			taken = taken || strings.Contains(root, spare)
 		}
 	}
-	var out strings.Builder
-	copied := 0
+	for _, offset := range expression.This {
+		if r, ok := replacements[offset]; ok {
+			edits = append(edits, splice{offset, int32(r.end), r.root})
+		}
+	}
 	for _, use := range expression.Uses {
 		name := expression.WordAt(use.Start)
 		code, end := name, int(use.Start)+len(name)
@@ -107,10 +195,7 @@ func applyReplacements(expression *jssyntax.Outline, replacements map[int32]repl
 		if use.Shorthand && code != name {
 			code = name + ": " + code
 		}
-		out.WriteString(expression.Text[copied:use.Start])
-		out.WriteString(code)
-		copied = end
+		edits = append(edits, splice{use.Start, int32(end), code})
 	}
-	out.WriteString(expression.Text[copied:])
-	return out.String()
+	return edits
 }

@@ -9,16 +9,16 @@ import (
 // Variable returns the author's name for a variable of the V8 scope with those
 // bounds, in a frame that is paused at at. A scope without bounds, both zero,
 // is the global one. An unknown name comes back unchanged.
-func (x *Index) Variable(scopeStart, scopeEnd, at Position, generatedName string) string {
-	if x.m == nil {
-		return generatedName
-	}
+//
+// The name is empty for a variable that is not to be shown: a compiler's own, or one of
+// a block that at is not in. current is false where its value is not that of the author's variable.
+func (x *Index) Variable(scopeStart, scopeEnd, at Position, generatedName string) (name string, current bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if binding := x.shownAs(x.scopesWithin(scopeStart, scopeEnd, at), generatedName); binding != none {
-		return x.authorName(binding)
+		return x.shownName(x.localsAt(at), binding)
 	}
-	return generatedName
+	return generatedName, true
 }
 
 // Generated is the inverse of Variable.
@@ -29,8 +29,9 @@ func (x *Index) Generated(scopeStart, scopeEnd, at Position, originalName string
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	// In a bundle, several files may each have a variable of that name.
-	if found, err := x.resolve(x.placeAt(at), originalName); err == nil && found.suffix == "" && found.binding != none &&
-		x.shownAs(x.scopesWithin(scopeStart, scopeEnd, at), found.root) == found.binding && x.authorName(found.binding) == originalName {
+	if found, _ := x.resolve(x.placeAt(at), originalName); found.isVariable() &&
+		x.shownAs(x.scopesWithin(scopeStart, scopeEnd, at), found.root) == found.binding &&
+		(x.authorName(found.binding) == originalName || x.localsAt(at).names[found.binding] == originalName) {
 		return found.root
 	}
 	for _, scope := range x.scopesWithin(scopeStart, scopeEnd, at).scopes {
@@ -126,6 +127,7 @@ func (x *Index) namesAt(at Position, localsOnly bool) []string {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	p := x.placeAt(at)
+	p.afterwards = !localsOnly
 	outline, scope, nameOf := x.code, p.scope, x.authorName
 	if p.authorScope != none && p.inScope {
 		outline, scope, nameOf = p.source.outline, p.authorScope, p.source.outline.Name

@@ -30,6 +30,7 @@ type source struct {
 	// These are filled on demand.
 	offsetPairs []offsetPair       // by original offset
 	named       map[string][]int32 // generated offsets by the name that the map gives
+	shortened   *bool              // whether it was minified
 }
 
 // offsetPair is a mapping, as byte offsets.

@@ -108,7 +108,7 @@ func checkValues(t *testing.T, s script, p pause, values map[string]string) {
 func checkPause(t *testing.T, s script, p pause, want expectation) {
 	checkValues(t, s, p, want.values)
 	for expression, value := range want.orGone {
-		var gone *names.OptimizedAwayError
+		var gone *names.UnavailableError
 		if _, err := s.Rewrite(p.At, expression); !errors.As(err, &gone) {
 			checkValues(t, s, p, map[string]string{expression: value})
 		}
@@ -119,7 +119,7 @@ func checkPause(t *testing.T, s script, p pause, want expectation) {
 	shown := map[string]string{}
 	for _, scope := range slices.Backward(p.Scopes) {
 		for generated, value := range scope.Values {
-			name := s.Variable(scope.Start, scope.End, p.At, generated)
+			name, _ := s.Variable(scope.Start, scope.End, p.At, generated)
 			shown[name] = string(value)
 			if back := s.Generated(scope.Start, scope.End, p.At, name); want.shown[name] != "" && back != generated {
 				t.Errorf("%s: %s shows as %s, which leads back to %s", p.Name, generated, name, back)
@@ -133,9 +133,9 @@ func checkPause(t *testing.T, s script, p pause, want expectation) {
 	}
 	locals, visible := s.Locals(p.At), s.Visible(p.At)
 	readable := slices.DeleteFunc(slices.Clone(want.locals), func(name string) bool {
-		var gone *names.OptimizedAwayError
+		var gone *names.UnavailableError
 		_, err := s.Rewrite(p.At, name)
-		return errors.As(err, &gone) && gone.Hidden
+		return errors.As(err, &gone) && gone.Reason == names.Hidden
 	})
 	if want.locals != nil && !slices.Equal(locals, readable) {
 		t.Errorf("%s: locals are %v, want %v", p.Name, locals, want.locals)

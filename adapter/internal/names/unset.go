@@ -91,10 +91,11 @@ func (x *Index) guardEval(text string, end int32) (edits []splice) {
 	return edits
 }
 
-func spells(text, word string) bool {
+// spells reports whether a text has one of the words.
+func spells(text string, words ...string) bool {
 	for at := 0; at < len(text); {
 		end := max(jssyntax.WordEnd(text, at), at+1)
-		if text[at:end] == word {
+		if slices.Contains(words, text[at:end]) {
 			return true
 		}
 		at = end

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
 )
@@ -48,7 +49,7 @@ func check(spec protocol.Probe) (protocol.Code, string) {
 		return protocol.CodeInvalidArg, `must have "uncaught" or "mine" for exceptions`
 	}
 	for i, expression := range append([]string{spec.When, spec.Writes}, spec.Values...) {
-		if err := logpoints.CheckExpression(expression); err != nil && (expression != "" || i > 1) {
+		if err := logpoints.CheckExpression(jssyntax.EraseTypes(expression)); err != nil && (expression != "" || i > 1) {
 			return protocol.CodeInvalidCondition, fmt.Sprintf("has %.200q, which does not parse: %v. Write one JavaScript expression", expression, err)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
 	"stepgate/sourcemaps"
@@ -35,7 +36,7 @@ type Rule struct {
 // Rule checks the breakpoint's condition, hit condition and message.
 func (b BreakpointSpec) Rule() (Rule, error) {
 	if b.Condition != "" {
-		if err := logpoints.CheckExpression(b.Condition); err != nil {
+		if err := logpoints.CheckExpression(jssyntax.EraseTypes(b.Condition)); err != nil {
 			return Rule{}, protocol.Errorf(protocol.CodeInvalidCondition,
 				"the condition %.200q does not parse: %v. Write one JavaScript expression, such as i === 3", b.Condition, err)
 		}

@@ -117,7 +117,8 @@ func (d *decision) advance() {
 		d.take(Step{Kind: backend.StepOut})
 		return
 	}
-	if above > 0 && (s.AtMarker || st.climbing && !d.is(AtDebuggerStatement)) {
+	// A step into may meet a marker on its way in, when a compiler's helper returns to the function that it wraps.
+	if above > 0 && (s.AtMarker && (st.kind != backend.StepInto || st.climbing) || st.climbing && !d.is(AtDebuggerStatement)) {
 		d.climb()
 		return
 	}

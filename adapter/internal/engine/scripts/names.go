@@ -3,12 +3,17 @@ package scripts
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/jssyntax"
 	"stepgate/adapter/internal/names"
+	"stepgate/logpoints"
 )
 
 // Names relates the script's names to the author's. It is nil when the script's text cannot be had.
@@ -40,13 +45,55 @@ func (c *Script) renames(ctx context.Context) *names.Index {
 	return c.Names(ctx)
 }
 
-// Generated turns the author's expression into one that evaluates at the spot.
-// Its only error is a *names.OptimizedAwayError.
-func (p Spot) Generated(ctx context.Context, expression string) (_ string, err error) {
-	if index := p.Script.renames(ctx); index != nil {
-		expression, err = index.Rewrite(p.Script.local(p.At), expression)
+// checked is like Names, but nil for the runtime's own scripts. Also in a script without a map it knows where V8 gives a wrong value.
+func (c *Script) checked(ctx context.Context) *names.Index {
+	if c.internal {
+		return nil
 	}
-	return p.GuardUnset(ctx, expression), err
+	return c.Names(ctx)
+}
+
+// typeScriptFile matches the names of the files that may hold TypeScript.
+var typeScriptFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.([cm]?ts|tsx)($|\?)`) })
+
+// withoutTypes erases TypeScript's syntax. Outside a TypeScript file it spares what is JavaScript too, such as a<b>(c).
+func (p Spot) withoutTypes(ctx context.Context, expression string) string {
+	erased := jssyntax.EraseTypes(expression)
+	if erased != expression && names.IsJavaScript(expression) && !typeScriptFile().MatchString(p.Locate(ctx).Source.File()) {
+		return expression
+	}
+	return erased
+}
+
+// Generated turns the author's expression into one that evaluates at the spot.
+// Its only error is a *names.UnavailableError.
+func (p Spot) Generated(ctx context.Context, expression string) (string, error) {
+	expression = p.withoutTypes(ctx, expression)
+	if index := p.Script.checked(ctx); index != nil {
+		rewritten, err := index.Rewrite(p.Script.local(p.At), expression)
+		if why, ok := errors.AsType[*names.UnavailableError](err); ok && why.Reason == names.NotSet && why.Name == strings.TrimSpace(expression) {
+			return throwing(why.Name + logpoints.UnsetSuffix), nil
+		} else if err != nil {
+			return "", err
+		}
+		expression = rewritten
+	}
+	return p.GuardUnset(ctx, expression), nil
+}
+
+// throwing returns an expression that throws a ReferenceError.
+func throwing(message string) string {
+	quoted, _ := json.Marshal(message)
+	return fmt.Sprintf("(()=>{throw new ReferenceError(%s)})()", quoted)
+}
+
+// This returns the code for the author's this at the spot, or "" if it cannot be read there.
+func (p Spot) This(ctx context.Context) string {
+	if index := p.Script.renames(ctx); index != nil {
+		code, _ := index.This(p.Script.local(p.At))
+		return code
+	}
+	return "this"
 }
 
 // GuardUnset keeps generated code from crashing V8 by reading an import or export too early.
@@ -87,15 +134,14 @@ func (p Spot) Condition(ctx context.Context, expression string) string {
 	}
 	generated, err := p.Generated(ctx, expression)
 	if err != nil {
-		message, _ := json.Marshal(err.Error())
-		return fmt.Sprintf("(()=>{throw new ReferenceError(%s)})()", message)
+		return throwing(err.Error())
 	}
 	return names.BoundCondition(p.Script.set.project.options.Global, generated)
 }
 
-// Condition is that of the Spot, but in a script's own source it takes the names as they are.
+// Condition is that of the Spot, but in the generated code of a script with a map it takes the names as they are.
 func (l Location) Condition(ctx context.Context, expression string) string {
-	if !l.Source.Mapped() {
+	if !l.Source.Mapped() && len(l.Script.Sources(ctx)) > 0 {
 		return names.BoundCondition(l.Script.set.project.options.Global, l.GuardUnset(ctx, expression))
 	}
 	return l.Spot.Condition(ctx, expression)
@@ -103,8 +149,9 @@ func (l Location) Condition(ctx context.Context, expression string) string {
 
 // GeneratedLater is Generated for a time when the whole script has run.
 func (p Spot) GeneratedLater(ctx context.Context, expression string) (string, error) {
+	expression = p.withoutTypes(ctx, expression)
 	if index := p.Script.renames(ctx); index != nil {
-		return index.Rewrite(p.Script.local(p.At), expression)
+		return index.RewriteLater(p.Script.local(p.At), expression)
 	}
 	return expression, nil
 }
@@ -146,28 +193,46 @@ func (p Spot) MappedNames(ctx context.Context) []string {
 	return p.NamesInScope(ctx)
 }
 
-// DeclaredOutside reports whether a scope around the spot's function declares that name.
-func (p Spot) DeclaredOutside(ctx context.Context, name string) bool {
+// DeclaredOutside reports whether a scope around the spot's function declares a generated name, and returns the author's name for it.
+func (p Spot) DeclaredOutside(ctx context.Context, name string) (string, bool) {
 	c := p.Script
 	if c.traits().CommonJS && !c.Module && c.self.Path() != "" && slices.Contains([]string{"exports", "require", "module", "__filename", "__dirname"}, name) {
-		return true
+		return name, true
 	}
-	index := c.Names(ctx)
-	return index != nil && index.DeclaredOutside(c.local(p.At), name)
+	if index := c.checked(ctx); index != nil {
+		return index.DeclaredOutside(c.local(p.At), name)
+	}
+	return name, false
 }
 
-// ScopeNames translates the names of one scope's variables, as they are seen from the spot.
-func (p Spot) ScopeNames(ctx context.Context, scope backend.Scope) (toAuthor, toGenerated func(string) string) {
-	c := p.Script
-	index := c.renames(ctx)
+// LocalScopes returns how many of a frame's scopes belong to the author's function,
+// if a compiler has spread that over several. Otherwise it returns 0.
+func (p Spot) LocalScopes(ctx context.Context, scopes []backend.Scope) int {
+	index := p.Script.renames(ctx)
 	if index == nil {
-		same := func(name string) string { return name }
-		return same, same
+		return 0
+	}
+	var ends []Position
+	for _, scope := range scopes {
+		if scope.Type == "global" || scope.Type == "script" {
+			break
+		}
+		ends = append(ends, p.Script.local(scope.End))
+	}
+	return index.LocalScopes(p.Script.local(p.At), ends)
+}
+
+// ScopeNames translates the names of one scope's variables, as they are seen from the spot. toAuthor is as names.Index.Variable.
+func (p Spot) ScopeNames(ctx context.Context, scope backend.Scope) (toAuthor func(string) (name string, current bool), toGenerated func(string) string) {
+	c := p.Script
+	index := c.checked(ctx)
+	if index == nil {
+		return func(name string) (string, bool) { return name, true }, func(name string) string { return name }
 	}
 	var start, end Position
 	if scope.End != (Position{}) {
 		start, end = c.local(scope.Start), c.local(scope.End)
 	}
-	return func(name string) string { return index.Variable(start, end, c.local(p.At), name) },
+	return func(name string) (string, bool) { return index.Variable(start, end, c.local(p.At), name) },
 		func(name string) string { return index.Generated(start, end, c.local(p.At), name) }
 }

@@ -66,6 +66,9 @@ func (o *Source) stopsAt(ctx context.Context, at Position) ([]Position, error) {
 			return nil, err
 		}
 	}
+	if first, ok := o.beforeSuspension(ctx, at, slices.Concat(stops...)); ok {
+		return []Position{first}, nil
+	}
 	chosen, slideFrom := choose(runs, stops, at.Column)
 	if slideFrom == nil {
 		return chosen, nil

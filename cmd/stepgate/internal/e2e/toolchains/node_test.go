@@ -21,6 +21,7 @@ var nodeToolchains = []struct {
 	{"esbuild", "node out/esbuild/main.js", false},
 	{"esbuild minified", "node out/esbuild-minified/main.js", false},
 	{"swc", "node out/swc/main.js", false},
+	{"Babel for ES5", "node out/babel/main.js", false},
 	{"Rollup and terser over tsc", "node out/rollup/main.mjs", false},
 	{"tsx", "tsx src/main.ts", true},
 	{"ts-node", "ts-node src/main.ts", false},
