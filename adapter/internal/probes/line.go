@@ -157,6 +157,9 @@ func (p *lineProbe) conclude(*protocol.ProbeReport) (sentences []string) {
 	if hitPlaces > 1 || hitPlaces == 1 && holdsFunction && len(p.places) > 1 {
 		sentences = append(sentences, "hits: "+strings.Join(tallies, ", "))
 	}
+	if hitPlaces > 1 && len(p.Values) == 0 && !p.streams() {
+		sentences = append(sentences, "a row has null for the variables of the other places")
+	}
 	if len(p.left) > 0 && hitPlaces > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s cannot be read: %s", strings.Join(p.left, ", "), names.LeftBlockReason))
 	}
