@@ -175,6 +175,8 @@ function createContents(shapes, { slotsOf }, platform, frameworkMakers) {
 
   /** @type {WeakMap<object, "none" | "perhaps" | "used">} */
   const privacyOfPrototype = new WeakMap();
+  // The prototypes in whose whole chain no class has private fields.
+  const withoutPrivate = new WeakMap();
 
   /** @type {(prototype: object) => "none" | "perhaps" | "used"} */
   function privacyOf(prototype) {
@@ -190,6 +192,8 @@ function createContents(shapes, { slotsOf }, platform, frameworkMakers) {
   /** @type {(object: object, found: Content, notThePlatforms: boolean) => void} */
   function addPrivate(object, found, notThePlatforms) {
     const prototype = getPrototypeOf(object);
+    if (prototype === null || weakGet(withoutPrivate, prototype)) return;
+    if (!climb(prototype, (link) => privacyOf(link) !== "none" || undefined)) return void weakSet(withoutPrivate, prototype, true);
     const owner = climb(prototype, (link) => (privacyOf(link) !== "none" && !(notThePlatforms && platform.defines(link)) ? link : undefined));
     if (owner === undefined) return;
     const slots = readSlots(object, prototype);
@@ -249,7 +253,7 @@ function createContents(shapes, { slotsOf }, platform, frameworkMakers) {
     if (prototype === null || prototype === objectPrototype) return undefined;
     const found = content(name, "members", "before");
     const hasFields = keysOf(object).total > 0;
-    const isPlatforms = platform.read(object, hasFields, found, MAX_ENTRIES);
+    const isPlatforms = platform.read(object, hasFields, found, MAX_ENTRIES, GETTER);
     addPrivate(object, found, isPlatforms);
     if (found.keys.length === 1 && found.keys[0] === "href" && !hasFields) found.form = "wrapper";
     if (isPlatforms || hasFields || found.keys.length > 0) return found;

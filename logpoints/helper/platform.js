@@ -74,11 +74,14 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
   /** @type {(fn: unknown, prototype: object) => boolean} Whether a member of that class is the runtime's own. */
   const isTrusted = (fn, prototype) => typeof fn === "function" && (isNative(fn) || includes(moduleOf(prototype), functionText(fn)));
 
+  /** @type {(prototype: object) => boolean} Whether a class is the runtime's. */
+  const defines = (prototype) => isNative(field(prototype, "constructor")) || moduleOf(prototype) !== "";
+
   /**
    * How to read the instances of a class.
    * @typedef {object} Plan
    * @property {string[]} names
-   * @property {Function[]} getters
+   * @property {(Function | undefined)[]} getters One that the program has replaced is undefined.
    * @property {object} [iterable] The prototype that has the iterator.
    * @property {Function} [options] Intl's `resolvedOptions`.
    */
@@ -102,8 +105,12 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
         const name = names[j];
         const descriptor = descriptorOf(link, name);
         if (!descriptor || !hasOwn(descriptor, "get") || name === "constructor" || includes(PROMISES, ` ${name} `)) continue;
-        if (climb(prototype, (one) => (hasOwn(one, name) ? one : undefined)) !== link || !isTrusted(descriptor.get, link)) continue;
-        plan.getters[plan.names.length] = /** @type {Function} */ (descriptor.get);
+        const isOriginal = isTrusted(descriptor.get, link);
+        if (!isOriginal && (startsWith(name, "on") || !defines(link))) continue;
+        const nearest = climb(prototype, (one) => (hasOwn(one, name) ? one : undefined)) ?? link;
+        const isOverridden = nearest !== link;
+        if (isOverridden && defines(nearest)) continue;
+        plan.getters[plan.names.length] = isOriginal && !isOverridden ? descriptor.get : undefined;
         plan.names[plan.names.length] = name;
       }
     }
@@ -136,16 +143,14 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
   }
 
   return {
-    isNative,
-    /** @type {(prototype: object) => boolean} */
-    defines: (prototype) => isNative(field(prototype, "constructor")) || moduleOf(prototype) !== "",
+    isNative, defines,
 
     /**
      * Adds an object's entries, or else what its getters give, and says whether its class has any.
      * An object with fields shows what it is through those, unless its class is a web one.
-     * @type {(object: object, hasFields: boolean, content: Content, limit: number) => boolean}
+     * @type {(object: object, hasFields: boolean, content: Content, limit: number, notRun?: object) => boolean} With `notRun`, that stands for a getter of the program's.
      */
-    read(object, hasFields, content, limit) {
+    read(object, hasFields, content, limit, notRun) {
       const prototype = getPrototypeOf(object);
       if (prototype === null || isProxy(prototype)) return false;
       if (weakGet(planOfPrototype, prototype) === undefined) weakSet(planOfPrototype, prototype, bare([]));
@@ -169,7 +174,7 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
       for (let i = 0; i < plan.names.length; i++) {
         const name = plan.names[i];
         try {
-          const value = hasOwn(object, name) ? undefined : uncurry(plan.getters[i])(object);
+          const value = hasOwn(object, name) ? undefined : plan.getters[i] ? uncurry(plan.getters[i])(object) : notRun;
           if (value !== undefined && (value !== null || !startsWith(name, "on"))) content.add(name, value);
         } catch {
           // The getter does not apply in this state.

@@ -14,7 +14,7 @@
  * @param {ReturnType<typeof createHidden>} hidden
  * @param {(payload: string) => void} send
  */
-function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, beWary }, { quote, truncate, preview, typeOf, thrownText, errorDetails }, { capture }, { attempt, misses }, send) {
+function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, warily }, { quote, truncate, preview, typeOf, thrownText, errorDetails }, { capture }, { attempt, misses }, send) {
   const TEXT_CHARS = 1000;
   /** @type {Bounds} */
   const BOUNDS = { chars: 2000, stringChars: TEXT_CHARS, depth: 5, width: 100 };
@@ -84,12 +84,7 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, b
     if (value === undefined) return '["undefined","undefined"]';
     // The commonest values skip the general path, which costs several µs until V8 has optimised it.
     if (isLiteral(value)) return `["${typeof value}","${value}",${value}]`;
-    const wasWary = beWary(true);
-    try {
-      return encodeWarily(value);
-    } finally {
-      beWary(wasWary);
-    }
+    return warily(encodeWarily, value);
   }
 
   /** @type {(value: unknown) => string} */
@@ -105,14 +100,13 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, b
   }
 
   /** @type {(thrown: unknown) => string} */
-  function encodeThrown(thrown) {
-    const wasWary = beWary(true);
-    try {
-      return quote(thrownText(thrown, TEXT_CHARS));
-    } finally {
-      beWary(wasWary);
-    }
+  function failureOf(thrown) {
+    const details = errorDetails(thrown);
+    return quote(`${thrownText(thrown, TEXT_CHARS)}${details && " "}${details}`);
   }
+
+  /** @type {(thrown: unknown) => string} */
+  const encodeThrown = (thrown) => warily(failureOf, thrown);
 
   /** @type {(before: string, value: unknown) => string} Appends a value, and notes a gap if it lacks something. */
   function append(before, value) {
@@ -144,6 +138,13 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, b
     encodeThrown,
     /** Reports a hit whose values are each a comma and the result of `encode` or `encodeThrown`. */
     report,
+    /** @type {(id: number, ...all: unknown[]) => void} Reports values just before a halt, at which they can be completed. */
+    reportHalting(id, ...all) {
+      let encoded = "";
+      gaps = undefined;
+      for (let i = 0; i < all.length; i++) encoded = append(encoded, all[i]);
+      report(id, encoded + ticketFor(encoded));
+    },
     /** @type {(readers: (() => unknown)[]) => string} A report of what each reader gives or throws, for a debugger that has the program halted. */
     reportOf(readers) {
       let encoded = "";

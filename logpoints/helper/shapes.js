@@ -96,6 +96,20 @@ function createShapes(proxyTest) {
   const verdicts = new WeakMap();
   let wary = false;
 
+  /** @type {(PropertyDescriptor | undefined)[] | undefined} The program's settings, while ours are in their place. */
+  let saved;
+  let settingsAreOurs = false;
+  let keepsSettings = false;
+
+  function restoreSettings() {
+    for (let i = 0; saved && i < STACK_SETTINGS.length; i++) {
+      const descriptor = saved[i];
+      if (descriptor) defineProperty(Failure, STACK_SETTINGS[i], bare(descriptor));
+      else deleteProperty(Failure, STACK_SETTINGS[i]);
+    }
+    saved = undefined;
+  }
+
   /**
    * V8 names a frame's receiver without running a trap, and calls a proxy "Proxy". It takes some µs for each new object.
    * @type {(value: unknown) => boolean}
@@ -103,21 +117,18 @@ function createShapes(proxyTest) {
   function isNamedProxy(value) {
     if (typeof value !== "function" && (typeof value !== "object" || value === null)) return false;
     if (weakGet(verdicts, value) === undefined) {
-      /** @type {(PropertyDescriptor | undefined)[]} */
-      const saved = bare([]);
-      let ours = true;
-      for (let i = 0; i < STACK_SETTINGS.length; i++) {
-        saved[i] = getOwnPropertyDescriptor(Failure, STACK_SETTINGS[i]);
-        ours = defineProperty(Failure, STACK_SETTINGS[i], bare({ value: stackValues[i], configurable: true })) && ours;
-      }
       try {
-        weakSet(verdicts, value, ours && receiverType(value) === "Proxy");
-      } finally {
-        for (let i = 0; i < STACK_SETTINGS.length; i++) {
-          const descriptor = saved[i];
-          if (descriptor) defineProperty(Failure, STACK_SETTINGS[i], bare(descriptor));
-          else deleteProperty(Failure, STACK_SETTINGS[i]);
+        if (saved === undefined) {
+          const theirs = (saved = bare(/** @type {(PropertyDescriptor | undefined)[]} */ ([])));
+          settingsAreOurs = true;
+          for (let i = 0; i < STACK_SETTINGS.length; i++) {
+            theirs[i] = getOwnPropertyDescriptor(Failure, STACK_SETTINGS[i]);
+            settingsAreOurs = defineProperty(Failure, STACK_SETTINGS[i], bare({ value: stackValues[i], configurable: true })) && settingsAreOurs;
+          }
         }
+        weakSet(verdicts, value, settingsAreOurs && receiverType(value) === "Proxy");
+      } finally {
+        if (!keepsSettings) restoreSettings();
       }
     }
     return weakGet(verdicts, value);
@@ -260,6 +271,18 @@ function createShapes(proxyTest) {
       const before = wary;
       wary = on;
       return before;
+    },
+    /** @type {(read: (value: unknown) => string, value: unknown) => string} Is wary at less cost, for a reader that touches no error's stack. */
+    warily(read, value) {
+      const before = wary;
+      wary = keepsSettings = true;
+      try {
+        return read(value);
+      } finally {
+        wary = before;
+        keepsSettings = false;
+        restoreSettings();
+      }
     },
     /** Treats the object whose reading was stopped as a proxy from now on. */
     distrustLastRead() {

@@ -290,7 +290,7 @@ func (r realm) resultOf(ctx context.Context, returned *backend.Value) (outcome r
 		switch returned = slots.Slot("[[PromiseResult]]"); textOf(slots.Slot("[[PromiseState]]")) {
 		case "fulfilled":
 		case "rejected":
-			outcome.threw = headline(returned)
+			outcome.threw = r.failure(ctx, returned)
 			return outcome
 		default:
 			outcome.pending = true
@@ -308,6 +308,9 @@ func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	anyReturning := slices.ContainsFunc(open, func(c *call) bool { return c.returning })
 	p.run.mu.Unlock()
 	depth, message := depthOf(stop), headline(stop.Exception)
+	if len(open) > 0 {
+		message = realm{stop.Target, 0}.failure(ctx, stop.Exception)
+	}
 	// An async call is told from its peers only while it is on the stack.
 	var f *traced
 	var identity []string

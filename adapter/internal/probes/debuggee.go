@@ -86,6 +86,20 @@ func headline(thrown *backend.Value) string {
 	return values.Truncate(values.WithoutColour(text), maxErrorChars)
 }
 
+// failure is headline with an error's cause and fields, for a program that is halted.
+func (r realm) failure(ctx context.Context, thrown *backend.Value) string {
+	var summary [2]string
+	if thrown.Subtype == "error" {
+		if read, err := r.callOn(ctx, thrown, r.target.Session.Global()+".sumUp(this)"); err == nil {
+			_ = json.Unmarshal([]byte(textOf(read)), &summary) // Without it, the runtime's words must do.
+		}
+	}
+	if thrown.Description != "" || summary[0] == "" {
+		summary[0] = headline(thrown)
+	}
+	return strings.TrimSuffix(summary[0]+" "+values.WithoutColour(summary[1]), " ")
+}
+
 // pattern compiles at first need, which keeps stepgate's start quick.
 func pattern(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })

@@ -34,7 +34,7 @@ func BenchmarkLogpointHit(b *testing.B) {
 				d.must(err)
 				return millis * 1000 / hits
 			}
-			condition := logpoints.Condition(global, []logpoints.Part{{ID: 1, Values: expressions}})
+			condition := logpoints.Condition(global, []logpoints.Part{{ID: 1, Values: expressions, Completes: true}})
 			var floor, logged []float64
 			for b.Loop() {
 				floor, logged = append(floor, microsPerHit("false")), append(logged, microsPerHit(condition))

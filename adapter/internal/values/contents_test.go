@@ -35,7 +35,7 @@ var contents = []struct{ source, preview, json string }{
 		`{"$class":"Request","method":"PUT","url":"http://x.test/","headers":{"$class":"Headers"},"bodyUsed":false}`,
 	},
 	{`new Response(null, {status: 404})`, `Response {status: 404, statusText: "", url: "", headers: Headers, bodyUsed: false, redirected: false}`, ""},
-	{`new Reply()`, `Reply {statusText: "", url: "", headers: Headers, bodyUsed: false, redirected: false}`, ""},
+	{`new Reply()`, `Reply {status: (...), statusText: "", url: "", headers: Headers, bodyUsed: false, redirected: false}`, ""},
 	{`AbortSignal.abort("late")`, `AbortSignal {aborted: true, reason: "late"}`, `{"$class":"AbortSignal","aborted":true,"reason":"late"}`},
 	{`new WeakRef(loop)`, `WeakRef({name: "loop", self: Object})`, ""},
 	{`new Vault(new Vault([1]))`, `Vault {#inner: Vault {#inner: [1]}}`, `{"$class":"Vault","#inner":{"$class":"Vault","#inner":[1]}}`},
@@ -78,7 +78,7 @@ func TestContents(t *testing.T) {
 		want(d, "a throw", thrown.Message+"|"+thrown.Details, `Error: outer|{cause: "why"}`)
 
 		d.raw(`Object.defineProperty(Blob.prototype, "size", {get() { ran.push("patch") }}); var large = new Vault("x".repeat(2e6))`)
-		want(d, "a patched getter", d.eval(running, `new Blob([], {type: "a/b"})`).Preview, `Blob {type: "a/b"}`)
+		d.wantContains("a patched getter", d.eval(running, `new Blob([])`).Preview, "size: (...)")
 		d.wantContains("a long private string", d.eval(running, "large").Preview, "…(+1999950 chars)")
 		d.wantContains("the same again", d.eval(running, "large").Preview, "too large")
 		want(d, "code that ran unasked", d.eval(running, "ran").Preview, "[]")

@@ -140,7 +140,7 @@ function createWatches({ shapes, previews, captures, reports, send }) {
     if (path === undefined) return undefined;
     const depth = watch.depth - (node === watch.nodes[0] ? 1 : watch.depth > 1 ? 2 : watch.depth + 1);
     if (depth >= 0) adopt(watch, value, depth, place);
-    reports.report(watch.id, `,${reports.encode(join(path, key))},${reports.encode(old)},${reports.encode(value)}`);
+    reports.reportHalting(watch.id, join(path, key), old, value);
     return signal;
   }
 

@@ -72,7 +72,7 @@ func TestAgentSeesInsideValues(t *testing.T) {
 	})
 }
 
-func TestEditorAndTerminalSeeInsideValues(t *testing.T) {
+func TestEditorWatchAndTerminalSeeInsideValues(t *testing.T) {
 	project := debugtest.NewProject(t)
 	project.Write("opaque.cjs", opaque)
 	editor := project.DAP()
@@ -83,6 +83,14 @@ func TestEditorAndTerminalSeeInsideValues(t *testing.T) {
 	editor.Expand(locals.Find("", "name", "link")).Find("", "name", "href").Want("value", `"http://x.test/a?q=1"`).Want("evaluateName", "link.href")
 	editor.Expand(editor.Evaluate("link.searchParams")).Find("", "name", "q").Want("value", `"1"`).WantAbsent("evaluateName")
 	editor.WantValue("await count()", "2")
+
+	project.Write("holder.cjs", `class Box { #n; constructor(n) { this.#n = n; } }
+const holder = { box: new Box(1) };
+module.exports = { holder };
+function swap() { holder.box = new Box(2); }
+setImmediate(swap);
+`)
+	project.MCP().Call("trace", tracing("holder.cjs", args{"file": "holder.cjs", "writes": "holder.box"})).Want("probes.0.rows.0.2.#n", 1).Want("probes.0.rows.0.3.#n", 2)
 
 	terminal := project.Stepgate("trace", project.Place("opaque.cjs", "end"), "{cart}", "--", "node", "opaque.cjs")
 	terminal.Wait()
@@ -105,15 +113,20 @@ try { throw new RangeError('hidden'); } catch (error) { console.log(error); }
 func TestErrorsComeWithTheirCauses(t *testing.T) {
 	debugtest.EachNode(t, "faults", func(_ *testing.T, project *debugtest.Project) {
 		project.Write("causes.mjs", `import { readFile } from 'node:fs/promises';
-try { throw new TypeError('failed', { cause: Object.assign(new Error('refused'), { code: 'E' }) }); } catch {}
+function fail() {
+  throw new TypeError('failed', { cause: Object.assign(new Error('refused'), { code: 'E' }) });
+}
+try { fail(); } catch {}
 async function load(path) { await readFile(path); }
 await load('missing.txt');
 `)
 		project.Write("hardened.cjs", hardened)
 		agent := project.MCP()
-		traced := agent.Call("trace", tracing("causes.mjs", args{"exceptions": "mine"})).Want("probes.0.columns.-1", "details").
+		agent.Call("trace", tracing("causes.mjs", args{"exceptions": "mine"}, args{"file": "causes.mjs", "function": "fail"})).
+			Want("probes.1.rows.0.-1", `TypeError: failed {cause: Error: refused {code: "E"}}`).Want("probes.0.columns.-1", "details").
 			Want("probes.0.rows.0.1", "TypeError: failed").Want("probes.0.rows.0.-1", `{cause: Error: refused {code: "E"}}`)
-		traced.WantContains("probes.0.rows.-1.-1", "ENOENT").WantContains("probes.0.rows.-1.4.$note", "not read")
+		agent.Call("trace", tracing("causes.mjs", args{"exceptions": "uncaught"})).
+			WantContains("probes.0.rows.0.-1", "ENOENT").WantContains("probes.0.rows.0.4.$note", "not read")
 		agent.Call("trace", tracing("hardened.cjs", args{"exceptions": "mine"})).Want("probes.0.rows.0.1", "RangeError: hidden")
 	})
 }
