@@ -107,7 +107,11 @@ func (f *Frame) Name(ctx context.Context) string {
 
 // Rewrite turns the author's expression into one for this frame, or says why it cannot be evaluated there.
 func (f *Frame) Rewrite(ctx context.Context, expression string) (string, *values.Thrown) {
-	rewritten, err := f.Generated(ctx, expression)
+	return f.rewrite(ctx, expression, false)
+}
+
+func (f *Frame) rewrite(ctx context.Context, expression string, peek bool) (string, *values.Thrown) {
+	rewritten, err := f.GeneratedFor(ctx, expression, peek)
 	if err != nil {
 		return "", &values.Thrown{Message: "ReferenceError: " + err.Error()}
 	}
@@ -119,7 +123,7 @@ func (f *Frame) Evaluate(ctx context.Context, evaluation values.Evaluation) (val
 	if f.Async() {
 		return values.Value{}, nil, f.NoScopes()
 	}
-	expression, thrown := f.Rewrite(ctx, evaluation.Expression)
+	expression, thrown := f.rewrite(ctx, evaluation.Expression, evaluation.NoSideEffects)
 	if thrown != nil {
 		return values.Value{}, thrown, nil
 	}

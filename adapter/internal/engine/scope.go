@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -84,12 +85,14 @@ func (s Scope) page(ctx context.Context, start, count int) (values.Listing, erro
 	}
 	if !s.isObject() {
 		toAuthor, _ := s.Frame.ScopeNames(ctx, s.Scope)
+		generated := slices.Clone(listing.Items)
 		for i := range listing.Items {
 			item, current := &listing.Items[i], false
 			if item.Name, current = toAuthor(item.Name); !current {
 				item.Value, item.Uninitialized = values.Unavailable(), true
 			}
 		}
+		listing = s.asWritten(ctx, listing, generated)
 	}
 	before := len(listing.Items)
 	listing.Items = slices.DeleteFunc(listing.Items, func(item values.Property) bool {
@@ -146,11 +149,15 @@ func (f *Frame) Locals(ctx context.Context) (values.Listing, error) {
 			}
 		}
 	}
-	return f.withReturned(ctx, merged), nil
+	return f.withReturned(ctx, f.withComponentLocals(ctx, merged)), nil
 }
 
 // SetVariable assigns the value of an expression to the variable that the author calls name.
 func (s Scope) SetVariable(ctx context.Context, name, expression string) (values.Value, *values.Thrown, error) {
+	component := s.Frame.Component(ctx)
+	if !s.isObject() && component.Wraps(name) {
+		return s.Frame.Evaluate(ctx, values.Evaluation{Expression: name + " = (" + expression + "\n), " + name})
+	}
 	expression, thrown := s.Frame.Rewrite(ctx, expression)
 	if thrown != nil {
 		return values.Value{}, thrown, nil
@@ -160,7 +167,7 @@ func (s Scope) SetVariable(ctx context.Context, name, expression string) (values
 		return realm.Assign(ctx, s.Frame.Where(), object, name, expression)
 	}
 	_, toGenerated := s.Frame.ScopeNames(ctx, s.Scope)
-	return realm.SetVariable(ctx, s.Frame.Where(), s.Number, toGenerated(name), expression, object)
+	return realm.SetVariable(ctx, s.Frame.Where(), s.Number, cmp.Or(component.Holder(name), toGenerated(name)), expression, object)
 }
 
 // NoScopes is the failure of a request for an async frame's variables.

@@ -106,7 +106,7 @@ func refreshScopes(ctx context.Context, frame *engine.Frame, expression string) 
 	defer cancel()
 	for _, match := range assignee().FindAllStringSubmatch(expression, maxRefreshed) {
 		name := match[1] + match[2]
-		if scope := ScopeHolding(ctx, frame, name); scope != nil {
+		if scope := ScopeHolding(ctx, frame, name); scope != nil && !frame.Component(ctx).Wraps(name) {
 			_, _, _ = scope.SetVariable(ctx, name, name) // One that cannot be set has not changed.
 		}
 	}

@@ -14,7 +14,7 @@ func (o *Source) Functions(ctx context.Context) (functions []names.Function) {
 	if index == nil {
 		return nil
 	}
-	for _, f := range index.Functions() {
+	for _, f := range o.Script.functions(ctx, index) {
 		if f.Source == o.index {
 			f.Start, f.Body, f.End = o.Script.global(f.Start), o.Script.global(f.Body), o.Script.global(f.End)
 			functions = append(functions, f)
@@ -88,7 +88,7 @@ func (p Spot) nextFunction(ctx context.Context) (names.Function, bool) {
 	if index == nil {
 		return names.Function{}, false
 	}
-	functions := index.Functions()
+	functions := p.Script.functions(ctx, index)
 	at, _ := slices.BinarySearchFunc(functions, p.Script.local(p.At), func(f names.Function, start Position) int { return f.Start.Compare(start) })
 	if at == len(functions) {
 		return names.Function{}, false

@@ -66,11 +66,16 @@ func (p Spot) withoutTypes(ctx context.Context, expression string) string {
 }
 
 // Generated turns the author's expression into one that evaluates at the spot.
-// Its only error is a *names.UnavailableError.
+// An error says why a name cannot be read there.
 func (p Spot) Generated(ctx context.Context, expression string) (string, error) {
+	return p.GeneratedFor(ctx, expression, false)
+}
+
+// GeneratedFor is Generated, but with peek for an evaluation that may have no side effect.
+func (p Spot) GeneratedFor(ctx context.Context, expression string, peek bool) (string, error) {
 	expression = p.withoutTypes(ctx, expression)
 	if index := p.Script.checked(ctx); index != nil {
-		rewritten, err := index.Rewrite(p.Script.local(p.At), expression)
+		rewritten, err := p.rewrite(ctx, expression, peek, index.Rewrite)
 		if why, ok := errors.AsType[*names.UnavailableError](err); ok && why.Reason == names.NotSet && why.Name == strings.TrimSpace(expression) {
 			return throwing(why.Name + logpoints.UnsetSuffix), nil
 		} else if err != nil {
@@ -136,6 +141,9 @@ func (p Spot) Condition(ctx context.Context, expression string) string {
 	if err != nil {
 		return throwing(err.Error())
 	}
+	if component := p.Component(ctx); component != nil {
+		generated = component.Untracked(generated)
+	}
 	return names.BoundCondition(p.Script.set.project.options.Global, generated)
 }
 
@@ -151,13 +159,16 @@ func (l Location) Condition(ctx context.Context, expression string) string {
 func (p Spot) GeneratedLater(ctx context.Context, expression string) (string, error) {
 	expression = p.withoutTypes(ctx, expression)
 	if index := p.Script.renames(ctx); index != nil {
-		return index.RewriteLater(p.Script.local(p.At), expression)
+		return p.rewrite(ctx, expression, false, index.RewriteLater)
 	}
 	return expression, nil
 }
 
 // LocalNames returns the author's names for the variables of the function that are set at the spot.
 func (p Spot) LocalNames(ctx context.Context) []string {
+	if component := p.Component(ctx); component != nil {
+		return component.LocalNames()
+	}
 	if index := p.Script.Names(ctx); index != nil {
 		return index.Locals(p.Script.local(p.At))
 	}
@@ -166,6 +177,9 @@ func (p Spot) LocalNames(ctx context.Context) []string {
 
 // NamesInScope returns all the author's names that can be read at the spot, globals apart.
 func (p Spot) NamesInScope(ctx context.Context) []string {
+	if component := p.Component(ctx); component != nil {
+		return component.Visible()
+	}
 	if index := p.Script.Names(ctx); index != nil {
 		return index.Visible(p.Script.local(p.At))
 	}

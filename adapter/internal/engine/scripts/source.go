@@ -182,7 +182,7 @@ func (o *Source) spans(ctx context.Context, line, column int) []sourcemaps.Span 
 		return nil
 	}
 	var spans []sourcemaps.Span
-	for _, span := range m.Spans(o.index, line) {
+	for _, span := range o.evaluating(ctx, m.Spans(o.index, line)) {
 		spans = append(spans, sourcemaps.Span{Start: script.global(span.Start), End: script.global(span.End), Column: span.Column})
 	}
 	return spans

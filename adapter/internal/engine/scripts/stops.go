@@ -113,7 +113,7 @@ func (o *Source) FunctionStops(ctx context.Context, name string) ([]Position, er
 		return nil, nil
 	}
 	var stops []Position
-	for _, function := range index.Functions() {
+	for _, function := range o.Script.functions(ctx, index) {
 		if function.Source != o.index || function.Name != name && function.Qualified != name {
 			continue
 		}

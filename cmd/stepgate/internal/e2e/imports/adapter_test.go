@@ -27,6 +27,7 @@ const (
 var layers = [][]string{
 	{"backend", "jssyntax"},
 	{"backend/v8", "names", "engine/runcontrol"},
+	{"frameworks"},
 	{"engine/scripts", "values"},
 	{"engine/binding"},
 	{"engine"},
@@ -46,7 +47,7 @@ var speakCDP = []string{"backend/v8", "host", "browser"}
 
 // pure lists the packages that only decide, and doIO what they must not import.
 var (
-	pure = []string{"engine/runcontrol", "jssyntax", "names", "probes/budget"}
+	pure = []string{"engine/runcontrol", "frameworks", "jssyntax", "names", "probes/budget"}
 	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
 )
 
