@@ -83,7 +83,7 @@ type file struct {
 }
 
 // known lists the frameworks. Of two that claim a source, the later one has it.
-var known = []framework{react{}, angular{}, vue{}, svelte{}}
+var known = []framework{react{}, angular{}, vue{}, svelte{}, astro{}, nextjs{}}
 
 // MayBeIn reports whether a script is worth an index for Open. m may be nil.
 func MayBeIn(text string, m *sourcemaps.Map) bool {

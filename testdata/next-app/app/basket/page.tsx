@@ -8,12 +8,13 @@ function Row({ size }: { size: number }) {
 export default async function Basket({ searchParams }: { searchParams: Promise<{ count?: string }> }) {
   const { count = "3" } = await searchParams;
   const subtotal = 7 * Number(count);
+  const buyer = { id: 5, name: "Ann" };
   console.log("quoting", subtotal); // @stop
 
   async function order(form: FormData) {
     "use server";
     const note = form.get("note");
-    console.log("ordering", note, subtotal); // @action
+    console.log("ordering", note, subtotal, buyer.id); // @action
   }
 
   return (

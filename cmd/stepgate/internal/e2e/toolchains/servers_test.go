@@ -64,10 +64,11 @@ func wantServerComponents(project *debugtest.Project, agent *debugtest.Agent, ur
 		return fetch(%[1]q, { method: "POST", body });
 	}).then((answer) => answer.status)`, url)
 	agent.Call("trace", args{"timeout_ms": patientMS, "trigger": args{"evaluate": submit}, "probes": []args{
-		at("action", "note", `form.has("note")`), {"file": page, "function": "order"}, at("action"),
-	}}).Want("probes.0.rows", raw(`[[1,"soon",true]]`)).
+		at("action", "note", "subtotal", `form.has("note")`, "buyer.id"), {"file": page, "function": "order"}, at("action"), at("action", "buyer.name", "count"),
+	}}).Want("probes.0.rows", raw(`[[1,"soon",21,true,5]]`)).
 		Want("probes.1.hits", 1).Want("probes.1.columns.1", "form").
-		Want("probes.2.columns", raw(`["#","form","note"]`))
+		Want("probes.2.columns", raw(`["#","form","note","subtotal"]`)).
+		WantContains("probes.3.rows.0.1.$threw", "gets only buyer.id").WantContains("probes.3.rows.0.2.$threw", "variables that it uses")
 }
 
 const astroPage = "src/pages/index.astro"
@@ -79,7 +80,7 @@ func TestAstro(t *testing.T) {
 	agent.launch(astroPage, "astro", "dev", "--host", "127.0.0.1", "--port", port)
 	request(t, port, "/")
 	wantQuote(t, agent, astroPage)
-	agent.WantPause(astroPage, "stop").Want("locals.subtotal", "21")
+	agent.WantPause(astroPage, "stop").Want("locals", args{"order": "{price: 7, quantity: 3}", "subtotal": "21", "sizes": "undefined"})
 	agent.Break(astroPage, "script").Want("verified", false).WantContains("message", "other parts")
 	agent.Call("remove_breakpoint", args{"id": "bp_1"})
 	agent.resume()
