@@ -80,7 +80,9 @@ func (nextjs) describe(p *Place) bool {
 		}
 		return v.lost("a server action gets only those of its component's variables that it uses")
 	})
-	p.refuse = func(expression string, tokens []jssyntax.Token) string { return nextRefusal(partial, expression, tokens) }
+	p.refuse = func(expression string, tokens []jssyntax.Token) string {
+		return nextRefusal(partial, expression, tokens)
+	}
 	return true
 }
 
