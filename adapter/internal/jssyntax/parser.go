@@ -18,7 +18,8 @@ type parser struct {
 	label        label
 	depth        int
 	tooDeep      bool
-	erased       []byte // the text without its types; nil unless that is wanted
+	erased       []byte   // the text without its types; nil unless that is wanted
+	listing      *listing // nil unless statements are wanted
 }
 
 // label is the name that a function, class or object takes if it starts at

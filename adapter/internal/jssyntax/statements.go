@@ -7,6 +7,9 @@ func (p *parser) statement() {
 		return
 	}
 	defer p.ascend()
+	if p.listing != nil {
+		defer p.list()()
+	}
 	start := p.token().Start
 	for p.kind() == Name && p.peek().Kind == Colon {
 		p.at += 2

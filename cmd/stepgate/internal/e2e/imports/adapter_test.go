@@ -26,9 +26,9 @@ const (
 // the list. Nothing under the list may import any of it. An entry includes the folders below it that have none.
 var layers = [][]string{
 	{"backend", "jssyntax"},
-	{"backend/v8", "names", "engine/runcontrol"},
+	{"backend/v8", "names", "instrument", "engine/runcontrol"},
 	{"frameworks"},
-	{"engine/scripts", "values"},
+	{"engine/scripts", "engine/rewrite", "values"},
 	{"engine/binding"},
 	{"engine"},
 	{"host/launch", "probes", "profile", "browser"},
@@ -47,7 +47,7 @@ var speakCDP = []string{"backend/v8", "host", "browser"}
 
 // pure lists the packages that only decide, and doIO what they must not import.
 var (
-	pure = []string{"engine/runcontrol", "frameworks", "jssyntax", "names", "probes/budget"}
+	pure = []string{"engine/runcontrol", "frameworks", "instrument", "jssyntax", "names", "probes/budget"}
 	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
 )
 

@@ -1,0 +1,218 @@
+package instrument
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"stepgate/adapter/internal/jssyntax"
+)
+
+// The names that a rewritten function declares. They have one character, so that
+// an assignment fits in the place of the word return, and V8 can store them in one byte.
+const (
+	result = "\u00aa"
+	// spare takes the place of result where a brace has overwritten the space before the word.
+	spare = "\u00ba"
+)
+
+// Call runs code as a function starts, and as it ends in any way.
+type Call struct {
+	// Body is the offset of the function's brace, or of an arrow's expression.
+	Body int
+	// Code gives the two pieces. enter sees the parameters, and leave runs after the function's own finally blocks.
+	Code func(Variables) (enter, leave string)
+}
+
+// Variables names what belongs to one call.
+type Variables struct {
+	// State starts undefined, and is the point's own.
+	State string
+	// Result is what was returned, or with Threw what was thrown.
+	Result, Threw string
+}
+
+// Bodies returns every offset that a Call can have.
+func (s *Script) Bodies() (offsets []int) {
+	for i := range s.Functions {
+		if s.canSurround(&s.Functions[i]) {
+			offsets = append(offsets, int(s.Functions[i].Body))
+		}
+	}
+	return offsets
+}
+
+func (c Call) addTo(r *rewriting) error {
+	// A function in a default value starts later than the one that it belongs to, and has its body earlier.
+	after := sort.Search(len(r.Functions), func(i int) bool { return int(r.Functions[i].Start) >= c.Body })
+	for i := int32(after) - 1; i >= 0; i-- {
+		if f := &r.Functions[i]; int(f.Body) == c.Body {
+			if !r.canSurround(f) {
+				return ErrUnsafe
+			}
+			r.calls[i] = append(r.calls[i], c)
+			return nil
+		}
+	}
+	return ErrNoPlace
+}
+
+// ownStatements leaves out those of the functions inside.
+func (s *Script) ownStatements(f *jssyntax.Function) (own []jssyntax.Statement) {
+	for rest := s.statementsIn(f.Body, f.End); len(rest) > 0; {
+		if scope := s.FunctionScope(rest[0].Scope); scope == f.Scope {
+			own, rest = append(own, rest[0]), rest[1:]
+		} else {
+			rest = s.statementsIn(min(max(s.Scopes[scope].End, s.start(rest[0])+1), f.End), f.End)
+		}
+	}
+	return own
+}
+
+// canSurround reports whether a function's body means the same inside a block.
+func (s *Script) canSurround(f *jssyntax.Function) bool {
+	if f.End <= f.Body || s.touchesWith(f.Body, f.End) {
+		return false
+	}
+	if f.Concise {
+		return f.Arrow && s.endsSurely(jssyntax.Statement{First: s.tokenFrom(f.Body), End: s.tokenFrom(f.End)})
+	}
+	// In a block a function declaration is like a let, which no var, parameter or inner function may share a name with.
+	declared := map[string]int{}
+	for _, statement := range s.ownStatements(f) {
+		at := s.afterLabels(statement)
+		if s.word(at) == "return" && !s.endsSurely(statement) {
+			return false
+		}
+		if s.word(at) == "async" {
+			at++
+		}
+		if s.word(at) == "function" && statement.Scope == f.Scope {
+			if at++; s.word(at) == "*" {
+				at++
+			}
+			declared[s.word(at)] = 0
+		}
+	}
+	if len(declared) == 0 {
+		return true
+	}
+	for _, use := range s.UsesBetween(f.Start, f.End) {
+		name := s.WordAt(use.Start)
+		count, named := declared[name]
+		if name != "eval" && (!named || !use.Declares) || s.FunctionScope(s.ScopeAt(use.Start+1)) != f.Scope {
+			continue
+		}
+		if declared[name]++; count > 0 || name == "eval" || name == "arguments" {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *rewriting) surround(function int32, calls []Call) error {
+	const threw = result + "t"
+	head, enters, leaves := "let "+result+","+spare+","+threw+"=false", "", ""
+	for i, call := range calls {
+		state := result + strconv.Itoa(i)
+		enter, leave := call.Code(Variables{State: state, Result: result, Threw: threw})
+		enter, err := guarded(enter)
+		if err != nil {
+			return err
+		}
+		if leave, err = guarded(leave); err != nil {
+			return err
+		}
+		head, enters, leaves = head+","+state, enters+enter, leaves+leave
+	}
+	head += ";try{" + enters
+	tail := "}catch(" + result + "e){" + threw + "=true;throw " + result + "=" + result + "e}finally{" + leaves + "}"
+
+	f := &r.Functions[function]
+	first, end := r.tokenFrom(f.Body), r.tokenFrom(f.End)
+	if f.Concise {
+		assign, closing := r.assignment(result, first, end)
+		r.open(f.Body, f.End, layerCall, "{"+head+assign)
+		r.close(f.End, f.Body, layerCall, closing+";return "+result+tail+"}")
+		return nil
+	}
+	own, start := r.ownStatements(f), f.Body+1
+	for _, statement := range own {
+		length := statement.End - statement.First
+		if r.Tokens[statement.First].Kind != jssyntax.String || length > 2 || length == 2 && r.word(statement.End-1) != ";" || r.gapBefore(statement.First) != start {
+			break
+		}
+		start = r.end(statement) // A directive must stay at the top.
+	}
+	if last := r.gapBefore(end - 1); last == start {
+		r.open(start, f.End, layerCall, ";"+head+tail)
+	} else {
+		r.open(start, f.End, layerCall, ";"+head)
+		r.close(last, f.Body, layerCall, ";"+result+"=void 0"+tail)
+	}
+	for _, statement := range own {
+		if at := r.afterLabels(statement); r.word(at) == "return" {
+			r.noteReturn(statement, at)
+		}
+	}
+	return nil
+}
+
+// noteReturn turns "return x" into an assignment that starts in the same column, and a return after it.
+func (r *rewriting) noteReturn(statement jssyntax.Statement, keyword int32) {
+	start, end := r.Tokens[keyword].Start, statement.End
+	if r.word(end-1) == ";" {
+		end--
+	}
+	name, from, brace, after := result, start, "", ";"
+	switch {
+	case keyword != statement.First:
+		r.enclose(jssyntax.Statement{First: keyword, End: statement.End})
+	case !statement.Sole:
+	case !r.Tokens[keyword].Newline && r.Text[start-1] == ' ' && !r.enclosed[statement.First]:
+		name, from, brace, after = spare, start-1, "{", "}"
+	default:
+		r.enclose(statement)
+	}
+	assign, closing := r.assignment(name, keyword+1, end)
+	if brace == "" && !statement.Sole && keyword == statement.First && strings.HasPrefix(assign, "[") {
+		// The statement before may lack its semicolon.
+		r.open(r.gapBefore(keyword), r.end(statement), layerReturn, ";")
+	}
+	r.edits = append(r.edits, edit{Edit: Edit{At: int(from), Removed: int(start-from) + len("return"), Text: brace + assign}, phase: phaseOverwrite})
+	if end == keyword+1 {
+		// An async generator would wait for the value of any other return.
+		r.close(r.Tokens[keyword].End(), start+1, layerReturn, "void 0"+closing)
+		r.close(r.end(statement), start, layerReturn, ";"+result+"=void 0;return"+after)
+		return
+	}
+	r.markLine(keyword, end)
+	r.close(r.Tokens[end-1].End(), start+1, layerReturn, closing)
+	r.close(r.end(statement), start, layerReturn, ";return "+result+"="+name+after)
+}
+
+// markLine puts an empty insertion, for its Opening, at the end of the first line of tokens that fill several.
+func (r *rewriting) markLine(first, end int32) {
+	for at := first; at+1 < end && !strings.ContainsAny(r.word(at), lineBreaks); at++ {
+		if r.Tokens[at+1].Newline {
+			r.close(r.Tokens[at].End(), r.Tokens[at].End(), layerReturn, "")
+			return
+		}
+	}
+}
+
+// assignment returns what goes before and after the tokens of an expression, to put its value in a variable.
+func (r *rewriting) assignment(name string, first, end int32) (opening, closing string) {
+	// A plain assignment would give its name to an anonymous function or class.
+	if slices.ContainsFunc(r.Tokens[first:end], func(token jssyntax.Token) bool {
+		return token.Kind == jssyntax.Arrow || token.Kind == jssyntax.Keyword && (token.In(r.Text) == "function" || token.In(r.Text) == "class")
+	}) {
+		return unnamed(name), ")]"
+	}
+	return plain(name), ")"
+}
+
+// Both forms are as wide as the word return.
+func plain(name string) string   { return name + "=(   " }
+func unnamed(name string) string { return "[" + name + "]=[(" }

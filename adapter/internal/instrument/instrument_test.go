@@ -1,0 +1,233 @@
+package instrument
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// everywhere returns a point for each line and function. They report to the global __seen.
+func everywhere(s *Script) (points []Point) {
+	for _, at := range s.Lines() {
+		points = append(points, Line{At: at, Code: "__seen.line()"})
+	}
+	for _, body := range s.Bodies() {
+		points = append(points, call(body))
+	}
+	return points
+}
+
+func call(body int) Call {
+	return Call{Body: body, Code: func(v Variables) (string, string) {
+		return v.State + "=__seen.enter()", fmt.Sprintf("__seen.leave(%s,%s,%s)", v.State, v.Result, v.Threw)
+	}}
+}
+
+func rewriteAll(t testing.TB, text string, goal Goal) *Result {
+	t.Helper()
+	script, err := Read(text, goal)
+	if err != nil {
+		t.Fatalf("Read(%.200q): %v", text, err)
+	}
+	done, err := script.Rewrite(everywhere(script))
+	if err != nil {
+		t.Fatalf("Rewrite(%.200q): %v", text, err)
+	}
+	return done
+}
+
+var insertion = regexp.MustCompile(regexp.QuoteMeta(Opening) + ".*?" + regexp.QuoteMeta(Closing))
+
+func restore(text string) string {
+	text = insertion.ReplaceAllString(text, "")
+	for _, pair := range Traces() {
+		text = strings.ReplaceAll(text, pair[0], pair[1])
+	}
+	return text
+}
+
+// Each program is a function body whose result is compared. outcomes is what its calls gave, in the order of their ends.
+var programs = []struct {
+	name, text, outcomes string
+	// cramped is set where a function has no room for a Call.
+	cramped bool
+}{
+	{"returns", "function f(a) {\n  if (a) return 1;\n  else\n    return 2, 3;\n}\nreturn [f(1), f(0)];", "1 3", false},
+	{"no semicolons", "function f(a) {\n  const g = a\n  if (!a) return\n  g.x = 1\n  return [1].map(String, function () {\n  })\n}\nreturn [f(0), f({})]", "undefined 1", false},
+	{"CRLF and comments", "function f(a) { // one\r\n  /* two */ a++; // three\r\n  return a; // four\r\n}\r\nreturn f(1);", "2", false},
+	{"finally wins", "function f() {\n  try {\n    return 1;\n  } finally {\n    return 2;\n  }\n}\nreturn f();", "2", false},
+	{"a return that is abandoned", "function f() {\n  a: try {\n    return 1;\n  } finally {\n    break a;\n  }\n}\nreturn f();", "undefined", false},
+	{"for of", "function f() {\n  for (const x of [7])\n    return x;\n}\nreturn f();", "7", false},
+	{"throws", "function f() {\n  throw 4;\n}\ntry {\n  f();\n} catch (e) {\n  return e;\n}", "!4", false},
+	{"directives", "function f() {\n  'one'\n  'use strict';\n  return this;\n}\nreturn f() === undefined;", "undefined", false},
+	{"only a directive", "function f() {\n  'use strict'\n}\nreturn f();", "undefined", false},
+	{"names", "function f(a) {\n  if (a) return class {};\n  return () => {\n  };\n}\nreturn [f(0).name, f(1).name];", "function function", false},
+	{"hoisting", "function f() {\n  return g() + typeof v;\n  function g() {\n    return 1;\n  }\n  var v;\n}\nreturn f();", "1 1undefined", false},
+	{"a name declared twice is left alone", "function f(g) {\n  function g() {\n  }\n  return typeof arguments[0];\n}\nreturn f(1);", "", false},
+	{"switch", "function f(a) {\n  switch (a) {\n    case 1:\n      a++;\n    default:\n      return a;\n  }\n}\nreturn f(1);", "2", false},
+	{"dangling else", "let r = 0;\nif (1)\n  if (0)\n    r = 1;\n  else\n    r = 2;\nreturn r;", "", false},
+	{"constructors", "class A {\n  constructor() {\n    this.a = 1;\n  }\n}\nclass B extends A {\n  constructor() {\n    super();\n    return;\n  }\n}\nreturn new B();", "undefined undefined", false},
+	{"stack", "function f(a) {\n  if (a) return missing;\n  return a.b.c;\n}\nreturn stacks(f);", "", false},
+	{"microtasks", "const log = [];\nasync function f(n) {\n  log.push(n);\n  return n && f(n - 1);\n}\nasync function* g() {\n  return;\n}\nf(1).then(log.push.bind(log, 'f'));\ng().next().then(log.push.bind(log, 'g'));\nlet p = Promise.resolve();\nfor (let i = 0; i < 6; i++) p = p.then(log.push.bind(log, i));\nreturn p.then(JSON.stringify.bind(JSON, log));", "", false},
+	{"with is left alone", "const asked = [];\nfunction f() {\n  with (new Proxy({}, { has: Reflect.apply.bind(null, asked.push, asked, [1]) })) {\n    return 1;\n  }\n}\nreturn [f(), asked];", "", false},
+	{"yield ends its line", "function* f(a) {\n  if (a) yield\n  a = 5\n  return a\n}\nreturn [...f(0)].length + f(0).next().value", "5 5", false},
+	{"one line", "function f(a){if(a)return a;else return(2)}return[f(1),f(0)]", "1 2", true},
+	{"arrows", "const f = (a) => (b) => ({ a, b });\nreturn f(1)(2);", "function [object Object]", true},
+	{"a label", "function f(){a:return 1}return f()", "1", true},
+}
+
+func TestProgramsDoTheSame(t *testing.T) {
+	node := startNode(t)
+	for _, program := range programs {
+		t.Run(program.name, func(t *testing.T) {
+			script, err := Read(program.text, FunctionBody)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all, cramped := everywhere(script), false
+			roomy := slices.DeleteFunc(slices.Clone(all), func(point Point) bool {
+				alone, err := script.Rewrite([]Point{point})
+				_, isCall := point.(Call)
+				cramped = cramped || isCall && err == nil && alone.Moved
+				return err == nil && alone.Moved
+			})
+			if cramped != program.cramped {
+				t.Errorf("a Call moves code: %t", cramped)
+			}
+			want := node.ask(t, "run", program.text)
+			for i, points := range [][]Point{roomy, all} {
+				done, err := script.Rewrite(points)
+				if err != nil {
+					t.Fatal(err)
+				}
+				text := done.Edits.Apply(program.text)
+				got := node.ask(t, "run", text)
+				if want.Error+got.Error != "" || got.Result != want.Result && (i == 0 || program.name != "stack") {
+					t.Errorf("alone it gives %+v, and rewritten %+v:\n%s", want, got, text)
+				}
+				if i == 1 && (got.Lines == 0 || program.outcomes != "" && got.Outcomes != program.outcomes) {
+					t.Errorf("the points saw %d lines and the outcomes %q, want %q:\n%s", got.Lines, got.Outcomes, program.outcomes, text)
+				}
+				checkPositions(t, program.text, done)
+			}
+		})
+	}
+}
+
+// checkPositions checks the table, that lines stay, and that Traces lead back.
+func checkPositions(t *testing.T, original string, done *Result) {
+	t.Helper()
+	text := done.Edits.Apply(original)
+	if back := restore(text); back != original {
+		t.Fatalf("%q is restored as %q", original, back)
+	}
+	if strings.Count(text, "\n") != strings.Count(original, "\n") {
+		t.Fatalf("%q has other lines than %q", text, original)
+	}
+	for offset := range len(original) {
+		moved := done.Rewritten(offset)
+		if back, added := done.Original(moved); !added && (back != offset || text[moved] != original[offset]) {
+			t.Fatalf("offset %d of %q goes to %d, and back to %d", offset, original, moved, back)
+		}
+	}
+}
+
+func TestPointsThatAreRefused(t *testing.T) {
+	for _, c := range []struct {
+		// ‸ marks the point, which is a Call before a brace.
+		text, code string
+		goal       Goal
+		want       error
+	}{
+		{text: "‸while (a) b();", want: ErrNoPlace},
+		{text: "while (‸a) b();", want: ErrNoPlace},
+		{text: "f(1,\n‸g());", want: ErrNoPlace},
+		{text: "var a = 1,\n  b = ‸2;", want: ErrNoPlace},
+		{text: "‸'use strict';", want: ErrNoPlace},
+		{text: "1;\nlet a = ‸2;", goal: Classic, want: ErrUnsafe},
+		{text: "with (o) {\n‸f();\n}", want: ErrUnsafe},
+		{text: "‸f();", code: "a\nb", want: ErrUnsafe},
+		{text: "function f() ‸{ var g; function g() {} }", want: ErrUnsafe},
+		{text: "function f() ‸{ eval(s); function g() {} }", want: ErrUnsafe},
+		{text: "let \u00aa;\n‸f();", want: ErrUnsafe},
+		{text: "‸f(`", want: ErrUnreadable},
+		{text: "return f();‸\n", want: ErrNoPlace},
+		{text: "return a && ‸f();", want: ErrNoPlace},
+		{text: "g((a = ‸f()) => a);", want: ErrNoPlace},
+		{text: "a\n‸while (b);", want: ErrNoPlace},
+		{text: "return (0, ‸a.f)();"},
+		{text: "const c = a * b.‸cost;"},
+		{text: "const c = a.b.‸cost;", want: ErrNoPlace},
+		{text: "return total;‸\n"},
+		{text: "export const { a } = ‸b;", goal: Module},
+	} {
+		before, after, _ := strings.Cut(c.text, "‸")
+		var point Point = Line{At: len(before), Code: c.code}
+		if after[0] == '{' {
+			point = call(len(before))
+		}
+		script, err := Read(before+after, c.goal)
+		if err == nil {
+			_, err = script.Rewrite([]Point{point})
+		}
+		if !errors.Is(err, c.want) {
+			t.Errorf("%q: got %v, want %v", c.text, err, c.want)
+		}
+	}
+}
+
+const module = `import a, { b } from "é😀" with { type: "json" };
+import {
+  c
+} from "c"
+export * from "d";
+export { a as default2, b };
+export const url = import.meta.url, late = await import("e");
+for await (const x of a) await x;
+export async function f() { await 1; }
+export default function () {}
+`
+
+func TestAModuleCompilesAsAFunctionBody(t *testing.T) {
+	script, err := Read(module, Module)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := script.AsFunctionBody().Apply(module)
+	if answer := startNode(t).ask(t, "function", text); answer.Error != "" {
+		t.Errorf("%s:\n%s", answer.Error, text)
+	}
+	if want := "\n;      async function f() { await 1; }\n"; !strings.Contains(text, want) || strings.Count(text, "\n") != strings.Count(module, "\n") {
+		t.Errorf("code has moved:\n%s", text)
+	}
+}
+
+// Whatever Node accepts, it accepts with every point added.
+func FuzzRewrite(f *testing.F) {
+	for _, program := range programs {
+		f.Add(program.text)
+	}
+	f.Add(module)
+	f.Add("a: for(;;) { do continue a\nwhile(0) let x = /}/g }\nx = async y => z => `${() => { return }}`\nclass A { static { f() } get a() { return 1 } b = () => 2\n c(){} }")
+	node := startNode(f)
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ToValidUTF8(text, "")
+		for goal, name := range map[Goal]string{FunctionBody: "function", Module: "module"} {
+			script, err := Read(text, goal)
+			if err != nil || node.ask(t, name, text).Error != "" {
+				continue
+			}
+			done, err := script.Rewrite(everywhere(script))
+			if err != nil {
+				continue
+			}
+			checkPositions(t, text, done)
+			if answer := node.ask(t, name, done.Edits.Apply(text)); answer.Error != "" {
+				t.Fatalf("%q becomes %q: %s", text, done.Edits.Apply(text), answer.Error)
+			}
+		}
+	})
+}

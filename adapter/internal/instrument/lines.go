@@ -1,0 +1,135 @@
+package instrument
+
+import (
+	"slices"
+
+	"stepgate/adapter/internal/jssyntax"
+)
+
+// Line runs code before a statement, in that statement's scope.
+type Line struct {
+	// At is the offset at which V8 first stops in the statement: its start, or in a declaration the first value.
+	// It may be further on where nothing has happened by then, as at f in "return (0, f)()" or "a * b.f".
+	// It may also be the end of a return statement that has nothing to work out, where V8 may have no other stop.
+	At   int
+	Code string
+}
+
+// Lines returns every offset that a Line can have.
+func (s *Script) Lines() (offsets []int) {
+	for _, statement := range s.Statements {
+		if at, ok := s.firstStop(statement); ok && s.takesCode(statement) {
+			offsets = append(offsets, int(at))
+		}
+	}
+	return offsets
+}
+
+// firstStop reports false for a statement without a stop that is passed exactly once each time, before all else.
+func (s *Script) firstStop(statement jssyntax.Statement) (int32, bool) {
+	at := statement.First
+	if statement.End <= at || s.afterLabels(statement) != at {
+		return 0, false
+	}
+	exported := s.word(at) == "export"
+	if exported {
+		at++
+	}
+	token, next := s.Tokens[at], s.Tokens[min(at+1, statement.End)]
+	switch word := s.word(at); {
+	case word == "var", word == "const", word == "let" && (next.Kind == jssyntax.Name || next.Kind == jssyntax.Brace || next.Kind == jssyntax.Bracket):
+		return s.firstValue(at+1, statement.End)
+	case exported, token.Kind == jssyntax.Brace, token.Kind == jssyntax.Semicolon:
+		return 0, false
+	case token.Kind == jssyntax.String: // It may be a directive.
+		return 0, false
+	case word == "import":
+		return token.Start, next.Kind == jssyntax.Paren || next.Kind == jssyntax.Dot
+	case word == "async", word == "using", word == "await":
+		return token.Start, next.In(s.Text) != "function" && next.In(s.Text) != "using" && (word != "using" || next.Kind != jssyntax.Name)
+	default:
+		return token.Start, !slices.Contains([]string{"for", "while", "do", "try", "case", "default", "function", "class", "with", "else"}, word)
+	}
+}
+
+// firstValue returns the start of the value that follows the name or pattern at a token.
+func (s *Script) firstValue(at, end int32) (int32, bool) {
+	for depth := 0; at < end; {
+		if kind := s.Tokens[at].Kind; kind.Opens() {
+			depth++
+		} else if kind == jssyntax.Close {
+			depth--
+		}
+		if at++; depth == 0 {
+			break
+		}
+	}
+	if at+1 >= end || s.Tokens[at].Kind != jssyntax.Assign {
+		return 0, false
+	}
+	return s.Tokens[at+1].Start, true
+}
+
+func (s *Script) takesCode(statement jssyntax.Statement) bool {
+	givesResult := s.goal == Classic && s.FunctionScope(statement.Scope) == 0
+	return !givesResult && !s.touchesWith(s.start(statement), s.start(statement)+1) && (!statement.Sole || s.endsSurely(statement))
+}
+
+// idleBetween reports whether a token starts at to, is always reached from the one at from, and nothing is done on the way.
+func (s *Script) idleBetween(from, to int32) bool {
+	at := s.tokenFrom(from)
+	for first := at; s.Tokens[at].Start < to; at++ {
+		switch word := s.word(at); s.Tokens[at].Kind {
+		case jssyntax.Name, jssyntax.Constant, jssyntax.Number, jssyntax.String, jssyntax.Paren, jssyntax.Assign, jssyntax.Bang, jssyntax.Less, jssyntax.Greater:
+			if at > first && s.Tokens[at].Newline {
+				return false
+			}
+		case jssyntax.Dot:
+			if word != "." || s.Tokens[at+1].Start != to {
+				return false
+			}
+		case jssyntax.Comma:
+			if at < first+2 || s.word(at-2)+s.word(at-1) != "(0" {
+				return false
+			}
+		default:
+			if !slices.Contains([]string{"await", "new", "+", "-", "*", "/", "%", "===", "!==", "<="}, word) && (at > first || !slices.Contains([]string{"return", "throw", "if"}, word)) {
+				return false
+			}
+		}
+	}
+	return s.Tokens[at].Start == to && !s.Tokens[at].Newline && s.ScopeAt(to) == s.ScopeAt(from) || from == to
+}
+
+func (s *Script) returnsAtOnce(statement jssyntax.Statement, end int) bool {
+	last := statement.End - 1
+	if s.word(last) == ";" {
+		last--
+	}
+	return s.word(statement.First) == "return" && last <= statement.First+1 && int(s.end(statement)) == end
+}
+
+// maxInnerStatements bounds the search for a declaration whose pattern has functions in it.
+const maxInnerStatements = 8
+
+func (l Line) addTo(r *rewriting) error {
+	code, err := guarded(l.Code)
+	if err != nil {
+		return err
+	}
+	before := r.statementsIn(0, int32(l.At)+1)
+	for _, statement := range slices.Backward(before[max(len(before)-maxInnerStatements, 0):]) {
+		if at, ok := r.firstStop(statement); !ok || !r.idleBetween(at, int32(l.At)) && !r.returnsAtOnce(statement, l.At) {
+			continue
+		}
+		if !r.takesCode(statement) {
+			return ErrUnsafe
+		}
+		if statement.Sole {
+			r.enclose(statement)
+		}
+		r.open(r.gapBefore(statement.First), r.end(statement), layerLine, ";"+code)
+		return nil
+	}
+	return ErrNoPlace
+}
