@@ -36,7 +36,7 @@ type TraceArgs struct {
 	Subject
 	Trigger   *Trigger `json:"trigger,omitempty" desc:"Done once the probes are armed"`
 	MaxHits   int      `json:"max_hits,omitempty"`
-	TimeoutMS int      `json:"timeout_ms,omitempty" desc:"Default 10000"`
+	TimeoutMS int      `json:"timeout_ms,omitempty" desc:"Default 10000, or up to 45000 for a busy command"`
 	SettleMS  *int     `json:"settle_ms,omitempty" min:"0"`
 	MaxRows   int      `json:"max_rows,omitempty" max:"200" desc:"Default 20"`
 }

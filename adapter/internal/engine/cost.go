@@ -27,6 +27,9 @@ func (s *Session) RestPoint(ctx context.Context, p *Point, resting bool) {
 		s.binding.Rest(p.placed, resting)
 	}
 	s.mu.Unlock()
+	if p.Compiler != nil {
+		s.restCompiled(p, resting)
+	}
 	s.Sync(ctx)
 }
 

@@ -55,6 +55,7 @@ func (t *Target) halted(event *backend.Halt) {
 
 // judge tells run control about a halt, and answers its questions until it has decided.
 func (t *Target) judge(h *halt, reports waiting) {
+	t.rewriteHeld(h)
 	// This is what binds a held script in time. It also makes sure that a
 	// breakpoint has been reported as verified before it is reported as hit.
 	t.reconcile()

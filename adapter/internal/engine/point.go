@@ -22,6 +22,8 @@ type Point struct {
 	// Plan returns the point's captures in one source, or why there are none.
 	// It runs before the source's code does, where that is still to come.
 	Plan func(context.Context, *scripts.Source) (captures []Capture, problem string, err error)
+	// Compiler, if set, places the point in the scripts that load later without breakpoints, where that can be done.
+	Compiler *Compiler
 	// Stops says that the point halts the program, and wants async stacks there. Once the point is added, Session.mu guards it.
 	Stops bool
 	// ShowsThrows spends some halts so that a capture which does not stop hides no throw from those who watch them.
@@ -44,6 +46,9 @@ type Point struct {
 	// captures holds the ids of those in force. It is nil unless the point is in a session.
 	captures map[int]bool
 	resting  bool
+	// number names the point in a debuggee. dormant is set until one with a Compiler has a breakpoint, and stopsAwake has its Stops.
+	number              int
+	dormant, stopsAwake bool
 	// paidUntil is the end of the time that has been charged to its passes.
 	paidUntil time.Time
 }
@@ -68,6 +73,9 @@ type Record struct {
 	Target *Target
 	// Size is roughly the bytes that the record holds.
 	Size int
+	// Passes and Call are set for a compiled capture: see rewrite.Report.
+	Passes int
+	Call   int64
 	// Halt is set while the program stands still for this record. No client knows
 	// of it, unless a sink adds to its Hits or its Watched.
 	Halt *Pause
@@ -77,7 +85,7 @@ type Record struct {
 type capture struct {
 	Capture
 	point *Point
-	// script is nil for a signal.
+	// script is nil for a signal, and for a compiled capture.
 	script *scripts.Script
 }
 
@@ -91,6 +99,10 @@ type pointSet struct {
 	lastID    int
 	// stopping counts the points that have Stops.
 	stopping int
+	// compilers counts those that have a Compiler.
+	compilers int
+	// lostRecords says that a target has ended with records of compiled captures unsent.
+	lostRecords bool
 }
 
 func newPointSet() pointSet {
@@ -99,7 +111,7 @@ func newPointSet() pointSet {
 
 // throwers returns the points that look at throws, and are not resting.
 func (set *pointSet) throwers() []*Point {
-	return slices.DeleteFunc(slices.Clone(set.listeners), func(p *Point) bool { return p.Thrown == nil || p.resting })
+	return slices.DeleteFunc(slices.Clone(set.listeners), func(p *Point) bool { return p.Thrown == nil || p.resting || p.dormant })
 }
 
 func (set *pointSet) retire(ids []int) {
@@ -129,6 +141,11 @@ func (s *Session) addPoint(p *Point) {
 	if p.Thrown != nil || p.Uncaught != nil || p.Leaving != nil {
 		set.listeners = append(slices.Clip(set.listeners), p)
 	}
+	if p.Compiler != nil {
+		set.lastID++
+		set.compilers++
+		p.number, p.dormant, p.stopsAwake, p.Stops = set.lastID, true, p.Stops, false
+	}
 	if p.Stops {
 		set.stopping++
 	}
@@ -139,10 +156,16 @@ func (s *Session) addPoint(p *Point) {
 		Spec: p.Spec, ShowsThrows: p.ShowsThrows,
 		Permit: func(ctx context.Context, script *scripts.Script) error { return Permit(ctx, script, p.Owner) },
 		Plan: func(ctx context.Context, source *scripts.Source) (claims []binding.Claim, problem string, err error) {
+			if claims, problem, compiled, err := p.claimCompiled(ctx, source); compiled {
+				return claims, problem, err
+			}
 			captures, problem, err := p.Plan(ctx, source)
+			if len(captures) > 0 {
+				TargetOf(source.Script).wake(p)
+			}
 			for _, c := range captures {
 				id := s.addCapture(&capture{c, p, source.Script})
-				claims = append(claims, binding.Claim{At: c.At, Part: logpoints.Part{ID: id, When: c.When, Values: c.Values, Pause: c.Stop, Timed: p.Spent != nil, Completes: true}})
+				claims = append(claims, binding.Claim{At: c.At, Part: logpoints.Part{ID: id, When: c.When, Values: c.Values, Pause: c.Stop, Timed: p.Spent != nil || p.Compiler != nil, Completes: true}})
 			}
 			return claims, problem, err
 		},
@@ -181,6 +204,9 @@ func (s *Session) dropPoint(p *Point) bool {
 	}
 	if at := slices.Index(set.listeners, p); at >= 0 {
 		set.listeners = slices.Concat(set.listeners[:at], set.listeners[at+1:])
+	}
+	if p.Compiler != nil {
+		set.compilers--
 	}
 	if p.Stops {
 		set.stopping--
@@ -239,6 +265,7 @@ func (s *Session) listeners() []*Point {
 func (t *Target) releasePoints(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	t.FlushRecords(ctx)
 	for _, p := range t.Session.listeners() {
 		if p.Leaving != nil {
 			p.Leaving(ctx, t)

@@ -11,6 +11,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/logpoints"
@@ -34,6 +35,10 @@ type waiting struct {
 
 // reported takes one evaluation of a capture. It runs on the reader.
 func (t *Target) reported(payload string) {
+	if rewrite.IsBatch(payload) {
+		t.batchReported(payload)
+		return
+	}
 	s := t.Session
 	report, err := logpoints.Decode(payload)
 	if err != nil {

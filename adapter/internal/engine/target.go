@@ -61,6 +61,7 @@ type Target struct {
 	control    control
 	waiting    waiting
 	throws     throws
+	compiling  compiling
 	// modulesHeld estimates how many ES modules are parsed, and will be held when they run.
 	modulesHeld int
 	// printing belongs to the last console entry with objects. Only the reader uses it.
@@ -221,6 +222,7 @@ func (t *Target) forget() {
 	}
 	s.targets = slices.Delete(s.targets, at, at+1)
 	t.cancel()
+	t.noteUnsent()
 	t.decide(runcontrol.Ended{}, &outcome{})
 	s.points.retire(t.binder.Close())
 	s.events.add(TargetEnded{t})
@@ -257,7 +259,11 @@ func (t *Target) apply(event backend.Event) {
 
 func (t *Target) scriptAnnounced(announced *backend.Script) {
 	s := t.Session
-	script, dropped := t.Scripts.Add(*announced)
+	rewriting, isDraft := t.recognise(announced)
+	if isDraft {
+		return
+	}
+	script, dropped := t.Scripts.AddRewritten(*announced, rewriting)
 	t.binder.ScriptsDropped(dropped)
 	if script.Internal() {
 		return

@@ -53,7 +53,7 @@ func identityOf(read value) []string {
 func (p *functionProbe) entered(f *traced, record engine.Record) {
 	p.note(func() {
 		if record.Halt == nil {
-			p.missed(record.Report)
+			p.missed(record)
 			p.end(func(c *call) bool { return c.of == f && !f.suspends() && (c.threw != "" || c.returning) })
 			return
 		}

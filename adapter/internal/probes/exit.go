@@ -40,6 +40,7 @@ func (r *Run) leaveBeforeExit(t *engine.Target) {
 func (r *Run) leave(t *engine.Target, patience time.Duration) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
+	t.FlushRecords(ctx)
 	for _, p := range r.probes {
 		if armed := p.armed[t.Session]; armed != nil && armed.Leaving != nil {
 			armed.Leaving(ctx, t)

@@ -38,6 +38,8 @@ type functionProbe struct {
 	// The rest is guarded by Run.mu.
 	// open holds the calls that have not been seen to end, oldest first, and promised those that returned a pending promise.
 	open, promised []*call
+	// unended holds the rows of the compiled calls that are under way.
+	unended map[callKey]*row
 	// running holds the call of each target's latest event.
 	running map[*engine.Target]*call
 	realms  []realm
@@ -65,6 +67,10 @@ type traced struct {
 // suspends reports whether calls can overlap without nesting.
 func (f *traced) suspends() bool { return f.Async || f.Generator }
 
+func (f *traced) ownStops(ctx context.Context) ([]backend.Stop, error) {
+	return f.script.StopsBetween(ctx, f.Body, scripts.Position{Line: f.End.Line, Column: f.End.Column + 1}, true)
+}
+
 func (f *traced) holds(frame *engine.Frame) bool {
 	return frame.Script == f.script && scripts.Inside([]names.Function{f.Function}, frame.At)
 }
@@ -73,7 +79,7 @@ func newFunctionProbe(p *probe) *functionProbe {
 	p.table.trailing = []string{returnColumn, throwColumn, linesColumn}
 	return &functionProbe{
 		probe: p, name: strings.NewReplacer(".prototype.", ".", "()", "").Replace(strings.TrimSpace(p.Function)),
-		key: fmt.Sprintf(`"%d"`, lastKey.Add(1)), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{},
+		key: fmt.Sprintf(`"%d"`, lastKey.Add(1)), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*row{},
 	}
 }
 
@@ -82,7 +88,14 @@ func (p *functionProbe) arm(_ *engine.Session, armed *engine.Point) {
 	armed.Plan, armed.Thrown, armed.Leaving = p.plan, p.thrown, p.leaving
 }
 
-func (p *functionProbe) plan(ctx context.Context, source *scripts.Source) (captures []engine.Capture, problem string, err error) {
+func (p *functionProbe) plan(ctx context.Context, source *scripts.Source) ([]engine.Capture, string, error) {
+	return p.planEach(ctx, source, func(f *traced, all []names.Function) ([]engine.Capture, error) {
+		return p.planFunction(ctx, source, f, all)
+	})
+}
+
+// planEach plans each function of the wanted name, among all those of the source.
+func (p *functionProbe) planEach(ctx context.Context, source *scripts.Source, plan func(*traced, []names.Function) ([]engine.Capture, error)) (captures []engine.Capture, problem string, err error) {
 	functions := source.Functions(ctx)
 	var others []string
 	for _, f := range functions {
@@ -92,7 +105,7 @@ func (p *functionProbe) plan(ctx context.Context, source *scripts.Source) (captu
 			}
 			continue
 		}
-		more, err := p.planFunction(ctx, source, &traced{Function: f, script: source.Script}, functions)
+		more, err := plan(&traced{Function: f, script: source.Script}, functions)
 		if err != nil {
 			return nil, "", err
 		}
@@ -112,7 +125,7 @@ var (
 
 func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source, f *traced, all []names.Function) ([]engine.Capture, error) {
 	r := realmOf(f.script)
-	stops, err := f.script.StopsBetween(ctx, f.Body, scripts.Position{Line: f.End.Line, Column: f.End.Column + 1}, true)
+	stops, err := f.ownStops(ctx)
 	if err != nil || len(stops) == 0 {
 		return nil, err
 	}

@@ -34,27 +34,32 @@ type lineProbe struct {
 
 // linePlace is the line's own code, a function that it holds, or a line that the probe moved to.
 type linePlace struct {
-	label  string
-	hits   int
-	latest *row
+	label string
+	// skimmed counts its other hits, which got no row.
+	hits, skimmed int
+	latest        *row
 }
 
 func (p *lineProbe) arm(_ *engine.Session, armed *engine.Point) {
 	p.places = map[string]*linePlace{}
 	armed.Spec.At, armed.ShowsThrows = scripts.Position{Line: p.Line - 1, Column: p.Column}, true
 	armed.Plan = func(ctx context.Context, source *scripts.Source) ([]engine.Capture, string, error) {
-		captures, err := p.plan(ctx, armed, source)
+		captures, err := p.plan(ctx, armed, source, false)
 		return captures, "", err
 	}
 }
 
-func (p *lineProbe) plan(ctx context.Context, armed *engine.Point, source *scripts.Source) (captures []engine.Capture, err error) {
+// plan is told whether its captures will be compiled in. Those come before a return, and see what V8 hides there.
+func (p *lineProbe) plan(ctx context.Context, armed *engine.Point, source *scripts.Source, compiled bool) (captures []engine.Capture, err error) {
 	stops, unwatched, err := source.PlacesOnLine(ctx, scripts.LineQuery{
 		At: armed.Spec.At, Slide: true, Expressions: append([]string{p.When}, p.Values...), EachFunction: true,
 	})
 	s := engine.TargetOf(source.Script).Session
 	for _, stop := range stops {
-		returning, columns, asked := stop.Return(ctx), p.Values, len(p.Values)
+		returning, columns, asked := names.Return{}, p.Values, len(p.Values)
+		if !compiled {
+			returning = stop.Return(ctx)
+		}
 		var left []string
 		if len(columns) == 0 && !p.streams() {
 			columns, asked = variablesAt(ctx, stop.Spot, stop.Text())
@@ -107,10 +112,11 @@ func (p *lineProbe) passed(substitute bool, place *linePlace, columns []string, 
 		case substitute && p.found:
 			// A server and a page can each have their own part of one file.
 		case !record.Passed:
-			p.missed(record.Report)
+			p.missed(record)
 		case p.streams():
 			place.hits, streamed = place.hits+1, true
 		default:
+			place.skimmed += p.skim(record)
 			p.addRow(place, columns, asked, record)
 		}
 	})
@@ -146,7 +152,7 @@ func (p *lineProbe) conclude(*protocol.ProbeReport) (sentences []string) {
 	var tallies []string
 	hitPlaces, holdsFunction := 0, false
 	for _, label := range slices.Sorted(maps.Keys(p.places)) {
-		hits := p.places[label].hits
+		hits := p.places[label].hits + p.places[label].skimmed
 		hitPlaces += min(hits, 1)
 		holdsFunction = holdsFunction || !strings.HasPrefix(label, "line ")
 		tallies = append(tallies, fmt.Sprintf("%d in %s", hits, label))

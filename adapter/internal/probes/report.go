@@ -97,7 +97,7 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 	}
 	var gaps string
 	report.Missed, gaps = p.gaps()
-	sentences = append([]string{gaps, oddity}, sentences...)
+	sentences = slices.Concat([]string{gaps, oddity}, sentences, p.compiledCaveats())
 	if report.Omitted > 0 && (p.Line != 0 || p.Function != "") {
 		sentences = append(sentences, "max_rows or when gives other rows")
 	} else if report.Omitted > 0 {

@@ -19,7 +19,6 @@ import (
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/probes/budget"
 	"stepgate/adapter/protocol"
-	"stepgate/logpoints"
 	"stepgate/sourcemaps"
 )
 
@@ -31,6 +30,8 @@ type Options struct {
 	Disposable bool
 	// Private says that the sessions exist for this run alone.
 	Private bool
+	// Compile lets probes be compiled into the scripts that have yet to load. The programs must end with the run, and have no other client.
+	Compile bool
 	// MaxHits counts the hits of all probes together; 0 is no limit.
 	MaxHits int
 	// MaxRows is how many rows each probe keeps.
@@ -62,6 +63,8 @@ type Run struct {
 	// timeUp and timeSetting are set by TimeUp.
 	timeUp      time.Duration
 	timeSetting string
+	// lostRecords says that a batch of compiled probes may not have arrived.
+	lostRecords bool
 	// armedAt and stoppedAt bound the time for which the probes were wanted.
 	armedAt, stoppedAt time.Time
 	// shortStacks says that a program was too busy for async stacks.
@@ -98,6 +101,7 @@ type probe struct {
 
 // Arm sets probes that have passed Check. The caller must Stop the run.
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
+	options.Compile = options.Compile && compilable(specs)
 	run := &Run{options: options, accounts: map[*engine.Session]*account{}, exits: map[*engine.Target]engine.Undo{}}
 	for _, spec := range specs {
 		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}
@@ -173,6 +177,9 @@ func (p *probe) describe(ctx context.Context) error {
 		}
 		armed.Spec.File = file
 		p.listener.arm(s, armed)
+		if listener, ok := p.listener.(compiler); ok && p.run.options.Compile {
+			armed.Compiler = &engine.Compiler{Plan: listener.compile, AtOnce: p.streams()}
+		}
 		p.armed[s] = armed
 	}
 	if len(p.armed) == 0 {
@@ -221,12 +228,12 @@ func (p *probe) newRow() *row {
 
 func (r *Run) full() bool { return r.options.MaxHits > 0 && r.hits >= r.options.MaxHits }
 
-// missed counts a pass at which When did not hold. It needs Run.mu.
-func (p *probe) missed(report logpoints.Report) {
-	if report.Error == "" {
-		p.misses++
+// missed counts the passes at which When did not hold. It needs Run.mu.
+func (p *probe) missed(record engine.Record) {
+	if passes := max(record.Passes, 1); record.Error == "" {
+		p.misses += passes
 	} else {
-		p.failures, p.lastFailure = p.failures+1, report.Error
+		p.failures, p.lastFailure = p.failures+passes, record.Error
 	}
 }
 
@@ -259,7 +266,7 @@ func (r *Run) State() State {
 	for i, p := range r.probes {
 		state.Deaf = state.Deaf && (hopeless[i] || p.over)
 		if calls, ok := p.listener.(*functionProbe); ok {
-			state.Busy = state.Busy || slices.ContainsFunc(calls.open, func(c *call) bool { return !c.returning })
+			state.Busy = state.Busy || len(calls.unended) > 0 || slices.ContainsFunc(calls.open, func(c *call) bool { return !c.returning })
 		}
 	}
 	return state
@@ -287,6 +294,7 @@ func (p *probe) status() (best binding.Status) {
 
 // Stop takes the probes out of the programs, and puts watched objects back as they were.
 func (r *Run) Stop(ctx context.Context) {
+	r.flush(ctx)
 	r.mu.Lock()
 	r.stopped, r.stoppedAt = true, time.Now()
 	r.mu.Unlock()

@@ -22,8 +22,9 @@ var cellLimits = []int{2500, 600, rowCellBytes, 60, 20}
 
 // row is one hit. Its cells may be filled in later, as a call's result is.
 type row struct {
-	number int
-	cells  map[string]cell
+	// turn is number without the hits that got no row.
+	number, turn int
+	cells        map[string]cell
 }
 
 // table keeps the first and last rows of any number of hits, and the first odd one.
@@ -35,11 +36,13 @@ type table struct {
 	hits        int
 	first, last []*row
 	oddities    oddities
+	// skimmed counts the hits that got no row.
+	skimmed int
 }
 
 func (t *table) add() *row {
 	t.hits++
-	added := &row{number: t.hits, cells: map[string]cell{}}
+	added := &row{number: t.hits, turn: t.hits - t.skimmed, cells: map[string]cell{}}
 	if len(t.first) < (t.maxRows+1)/2 {
 		t.first = append(t.first, added)
 	} else if t.last = append(t.last, added); len(t.last) > t.maxRows/2 {
@@ -58,7 +61,7 @@ func (t *table) set(in *row, column string, to cell) {
 // record sets a value, and weighs it against the column's others.
 func (t *table) record(in *row, column string, to value) {
 	t.set(in, column, to)
-	t.oddities.see("", column, sighting{row: in, turn: in.number}, to)
+	t.oddities.see("", column, sighting{row: in, turn: in.turn}, to)
 }
 
 // fill writes the table into about budget bytes. It cuts large values first,

@@ -11,6 +11,8 @@ import (
 type Claim struct {
 	At   sourcemaps.Position
 	Part logpoints.Part
+	// Compiled says that the script does this itself, and needs no breakpoint.
+	Compiled bool
 }
 
 // Merged is what the one breakpoint at a place must do for every claim on it.
@@ -26,7 +28,9 @@ type Merged struct {
 func plan(global string, claims []Claim, guarded map[sourcemaps.Position]bool) map[sourcemaps.Position]Merged {
 	parts := map[sourcemaps.Position][]logpoints.Part{}
 	for _, claim := range claims {
-		parts[claim.At] = append(parts[claim.At], claim.Part)
+		if !claim.Compiled {
+			parts[claim.At] = append(parts[claim.At], claim.Part)
+		}
 	}
 	planned := make(map[sourcemaps.Position]Merged, len(parts))
 	for at, sharing := range parts {

@@ -13,6 +13,8 @@ import (
 // Script is a piece of generated code in one thread.
 type Script struct {
 	backend.Script
+	// Rewriting is nil for a script that runs as it was loaded.
+	Rewriting Rewriting
 
 	set      *Set
 	internal bool
@@ -85,8 +87,11 @@ func (c *Script) Location(at Position) backend.Location {
 // its size in both processes. The largest bundles, inline map included, are below it.
 const maxScriptChars = 128 << 20
 
-// Text returns the code that is running.
+// Text returns the code that is running, without what we have compiled into it.
 func (c *Script) Text(ctx context.Context) (string, error) {
+	if c.Rewriting != nil {
+		return c.Rewriting.OriginalText(), nil
+	}
 	if c.Length > maxScriptChars {
 		return "", protocol.Errorf(protocol.CodeLimitExceeded,
 			"the script has %d characters, and the limit for reading one is %d. Breakpoints in it work; split the bundle to see its text", c.Length, maxScriptChars)

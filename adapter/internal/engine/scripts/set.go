@@ -49,7 +49,12 @@ func (t *Set) newScript(announced backend.Script) *Script {
 // Add records a script. One compiled script is announced anew for each context
 // that it runs in, and then takes the place of its earlier self, which is returned as dropped.
 func (t *Set) Add(announced backend.Script) (script *Script, dropped []*Script) {
-	script = t.newScript(announced)
+	return t.AddRewritten(announced, nil)
+}
+
+// AddRewritten is Add for a script that may have been rewritten.
+func (t *Set) AddRewritten(announced backend.Script, rewriting Rewriting) (script *Script, dropped []*Script) {
+	script = t.Draft(announced, rewriting)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if parent := t.byID[script.EvaluatedBy]; parent != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -31,6 +33,7 @@ type Launched struct {
 	// pausesAtEntry says that Started waits for a process that runs a script.
 	pausesAtEntry bool
 	startedOnce   sync.Once
+	outputs       atomic.Int64
 }
 
 // Launch starts a command. Every Node process in it is held until the session is released.
@@ -41,7 +44,10 @@ func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, e
 	s.PauseAtEntry(entry)
 	recorder := s.NewOutputRecorder()
 	if spec.Terminal == nil {
-		spec.Output = func(output launch.Output) { recorder.Record(engine.Wrote(output)) }
+		spec.Output = func(output launch.Output) {
+			n.outputs.Add(1)
+			recorder.Record(engine.Wrote(output))
+		}
 	}
 	tree, err := launch.StartNode(ctx, spec)
 	if err != nil {
@@ -141,6 +147,12 @@ func (n *Launched) Close(ctx context.Context) (left string) {
 	n.Terminate(ctx)
 	return ""
 }
+
+// ProcessorTime returns what the command's living processes have used.
+func (n *Launched) ProcessorTime(ctx context.Context) time.Duration { return n.tree.ProcessorTime(ctx) }
+
+// Outputs counts the pieces of output that have been recorded.
+func (n *Launched) Outputs() int64 { return n.outputs.Load() }
 
 // Undebugged implements engine.Spawner.
 func (n *Launched) Undebugged() string { return n.tree.Undebugged() }

@@ -5,10 +5,11 @@
 
 /**
  * Finds the lines at which Node's loaders have compiled a function, and are about to run or return it.
+ * @param {boolean} withGates Also finds those at which they are about to compile a text.
  * @param {Record<string, string | undefined>} [sources] The loaders' texts, if the program may not read them
- * @returns {{url: string, line: number, arguments: string, function: string}[] | null} null until Node has started up
+ * @returns {object[] | null} null until Node has started up
  */
-function findHooks(sources) {
+function findHooks(withGates, sources) {
   if (typeof process === 'undefined') return null;
   const deprecationsWereOff = process.noDeprecation;
   if (!deprecationsWereOff) process.noDeprecation = true;
@@ -18,17 +19,38 @@ function findHooks(sources) {
 
   // In a process or worker that is still held, require does not work yet.
   const builtin = '(process.getBuiltinModule??require)';
+  const compileModule = `${builtin}('module').prototype._compile`;
+  const compileFunction = `${builtin}('vm').compileFunction`;
+  /** @type {object[]} */
   const hooks = [];
-  for (const [name, inside, line, variables, entrance] of [
-    ['internal/modules/cjs/loader', '.prototype._compile = ', 'dirname(filename)', 'content,filename', `${builtin}('module').prototype._compile`],
-    ['internal/modules/esm/translators', 'function loadCJSModule(', 'dirname(filename)', 'source,filename', ''],
-    ['internal/vm', 'function internalCompileFunction(', 'return result', 'code,arguments[2]?.filename??arguments[1]', `${builtin}('vm').compileFunction`],
-  ]) {
+  /** @type {(name: string, inside: string, line: string, variables: string, entrance: string, more?: object) => boolean} */
+  const find = (name, inside, line, variables, entrance, more) => {
     const text = natives[name] ?? '';
     const start = text.indexOf(inside);
     const at = start < 0 ? -1 : text.indexOf(line, start);
-    if (at >= 0) hooks.push({ url: `node:${name}`, line: text.slice(0, at).split('\n').length - 1, arguments: variables, function: entrance });
-  }
+    if (at >= 0) hooks.push({ url: `node:${name}`, line: text.slice(0, at).split('\n').length - 1, arguments: variables, function: entrance, ...more });
+    return at >= 0;
+  };
+  const holdsModules = find('internal/modules/cjs/loader', '.prototype._compile = ', 'dirname(filename)', 'content,filename', compileModule);
+  find('internal/modules/esm/translators', 'function loadCJSModule(', 'dirname(filename)', 'source,filename', '');
+  const holdsFunctions = find('internal/vm', 'function internalCompileFunction(', 'return result', 'code,arguments[2]?.filename??arguments[1]', compileFunction);
+  // A rewritten script must be held before it runs, and coverage must be noticed.
+  if (!withGates || !holdsModules || !holdsFunctions) return hooks;
+  if (!find('inspector', ' post(method', 'validateString(method', 'method', `${builtin}('inspector').Session.prototype.post`, { ask: 'posted' })) return hooks;
+
+  // These are the values of instrument.Goal.
+  const [FUNCTION_BODY, CLASSIC, MODULE] = [0, 1, 2];
+  /** @type {[string, string, string, string, {goal: number, text: string, options: string, check: string}][]} */
+  const gates = [
+    ['internal/modules/cjs/loader', '.prototype._compile = ', '  ', compileModule,
+      { goal: FUNCTION_BODY, text: 'content', options: 'filename', check: "(t,vm)=>vm.compileFunction(t,['exports','require','module','__filename','__dirname'])" }],
+    ['vm', 'function compileFunction(', 'validateString(code', compileFunction,
+      { goal: FUNCTION_BODY, text: 'code', options: 'arguments[2]', check: '(t,vm)=>vm.compileFunction(t,arguments[1])' }],
+    ['vm', 'class Script ', 'code = `', `${builtin}('vm').Script`, { goal: CLASSIC, text: 'code', options: 'arguments[1]', check: '(t,vm)=>new vm.Script(t)' }],
+    ['internal/modules/esm/translators', "translators.set('module',", 'debug(`Translating', '',
+      { goal: MODULE, text: 'source', options: 'url', check: 't=>new ModuleWrap(url,undefined,t,0,0)' }],
+  ];
+  for (const [name, inside, line, entrance, gate] of gates) find(name, inside, line, `${gate.text},${gate.options}`, entrance, { ask: 'mayRewrite', gate });
   return hooks;
 }
 
@@ -46,6 +68,8 @@ function fileSystem() {
  */
 function installFilter({ name, words, holdsFirst }) {
   const anyWord = new RegExp(words.map((word) => word.replace('.', '\\.')).join('|'));
+  // The word for a file ends in a dot, and a text that has it only imports that file.
+  const anyFunction = new RegExp(words.filter((word) => !word.endsWith('.')).join('|') || '^\\b\\B');
   const comment = 'sourceMappingURL=';
   /** @type {Buffer | undefined} */
   let buffer;
@@ -55,11 +79,14 @@ function installFilter({ name, words, holdsFirst }) {
   /**
    * @param {unknown} source
    * @param {unknown} given
+   * @param {boolean} [probably] Passes over more, for a caller that can afford to miss one.
    */
-  function mayHoldBreakpoint(source, given) {
+  function mayHoldBreakpoint(source, given, probably) {
     const filename = typeof given === 'string' ? given : '';
     const text = `${source}`;
-    if (anyWord.test(filename.slice(filename.lastIndexOf('/') + 1)) || anyWord.test(text)) return true;
+    if (anyWord.test(filename.slice(filename.lastIndexOf('/') + 1))) return true;
+    if (probably && filename.includes('node_modules')) return false;
+    if ((probably ? anyFunction : anyWord).test(text)) return true;
     const at = text.lastIndexOf(comment);
     const url = at < 0 ? '' : (/^\S*/.exec(text.slice(at + comment.length))?.[0] ?? '');
     if (url.startsWith('data:')) {
@@ -81,19 +108,71 @@ function installFilter({ name, words, holdsFirst }) {
     }
   }
 
-  Object.defineProperty(globalThis, name, {
-    configurable: true,
-    /** @type {(source: unknown, filename: unknown) => boolean} */
-    value: (source, filename) => {
-      const first = holdsFirst;
-      holdsFirst = false;
-      try {
-        return first || mayHoldBreakpoint(source, filename);
-      } catch {
-        return true;
-      }
+  /** @type {(source: unknown, filename: unknown) => boolean} */
+  const filter = (source, filename) => {
+    const first = holdsFirst;
+    holdsFirst = false;
+    try {
+      return first || mayHoldBreakpoint(source, filename);
+    } catch {
+      return true;
+    }
+  };
+  const rewriter = createRewriter((text, filename) => mayHoldBreakpoint(text, filename, true), Reflect.get(globalThis, name)?.coverage ?? { on: false });
+  Object.defineProperty(globalThis, name, { configurable: true, value: Object.assign(filter, rewriter) });
+}
+
+/**
+ * What the gates ask and do: see texts.go. Whatever throws here leaves the text as it is.
+ * @param {(text: string, filename: unknown) => boolean} isWanted
+ * @param {{on: boolean}} coverage Whether the program has asked V8 for its own, which counts by offsets.
+ */
+function createRewriter(isWanted, coverage) {
+  /** @typedef {{at: number, removed: number, text: string}[]} Splices */
+  /** @typedef {string | import('node:vm').ScriptOptions | undefined} Options */
+  /** @type {() => typeof import('node:vm')} */
+  const vm = () => process.getBuiltinModule('node:vm');
+  /** @type {(options: Options) => import('node:vm').ScriptOptions} */
+  const asObject = (options) => (typeof options === 'string' ? { filename: options } : (options ?? {}));
+
+  /** @type {(text: string, splices: Splices) => string} */
+  function spliced(text, splices) {
+    let result = '';
+    let copied = 0;
+    for (const splice of splices) {
+      result += text.slice(copied, splice.at) + splice.text;
+      copied = splice.at + splice.removed;
+    }
+    return result + text.slice(copied);
+  }
+
+  return {
+    coverage,
+    /** @type {(method: unknown) => boolean} Sees each call of the program's own to the inspector. */
+    posted(method) {
+      coverage.on ||= typeof method === 'string' && method.includes('Coverage');
+      return false;
     },
-  });
+    /** @type {(text: unknown, options: Options) => boolean} */
+    mayRewrite(text, options) {
+      const { filename, cachedData, produceCachedData } = asObject(options);
+      if (typeof text !== 'string' || !filename || cachedData || produceCachedData || coverage.on || !isWanted(text, filename)) return false;
+      if (process.env.NODE_V8_COVERAGE || `${process.execArgv}`.includes('coverage')) return false;
+      // Otherwise toString would give the rewriting away.
+      return Object.getOwnPropertyDescriptor(Function.prototype, 'toString')?.configurable === true;
+    },
+    /** @type {(text: string, splices: Splices, options: Options) => Function} */
+    draft(text, splices, options) {
+      const { filename, lineOffset, columnOffset } = asObject(options);
+      return vm().compileFunction(spliced(text, splices), [], { filename, lineOffset, columnOffset });
+    },
+    /** @type {(text: string, splices: Splices, check: (text: string, module: typeof import('node:vm')) => void) => string} */
+    rewritten(text, splices, check) {
+      const result = spliced(text, splices);
+      check(result, vm());
+      return result;
+    },
+  };
 }
 
 /** @param {string} name */

@@ -42,6 +42,7 @@ type thread struct {
 
 var _ interface {
 	engine.ModuleHolder
+	engine.TextHolder
 	engine.ProcessHost
 	engine.ConsoleHost
 } = (*thread)(nil)

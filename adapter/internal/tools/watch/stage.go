@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
@@ -34,6 +35,8 @@ type stage struct {
 	endAsked *session.Signal
 	// since is the hub's sequence number from before anything ran.
 	since int64
+	// allowed is how long a trace could take. It is set once that has been performed.
+	allowed time.Duration
 
 	stopWatching context.CancelFunc
 	watching     sync.WaitGroup

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 )
 
 const (
+	// noCompileVariable, if set in our environment, has every probe placed with breakpoints.
+	noCompileVariable = "STEPGATE_NO_COMPILE"
+
 	defaultTraceTimeout = 10 * time.Second
 	defaultSettle       = 300 * time.Millisecond
 	// callPatience is how long a trace that could end waits for a call that it has seen start.
@@ -66,6 +70,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	options := probes.Options{
 		Owner: r.Client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own, Stream: stream,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
+		Compile: st.program != nil && os.Getenv(noCompileVariable) == "",
 	}
 	if r.Registry.Options.Terminal != nil {
 		options.FirstColumn = 1
@@ -81,7 +86,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	var silent bool
 	result.Stuck, silent = st.stuck(ctx, run, result.Ended)
 	if result.Ended == protocol.EndedTimeout && st.fresh() {
-		run.TimeUp(dispatch.Milliseconds(args.TimeoutMS, defaultTraceTimeout), st.timeSetting())
+		run.TimeUp(st.allowed, st.timeSetting())
 	}
 
 	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
@@ -131,8 +136,7 @@ func (st *stage) perform(ctx context.Context, run *probes.Run, args protocol.Tra
 	if !starting {
 		run.Prepare(ctx)
 	}
-	timeout := dispatch.Milliseconds(args.TimeoutMS, defaultTraceTimeout)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel, timeout := st.deadline(ctx, dispatch.Milliseconds(args.TimeoutMS, 0))
 	defer cancel()
 	st.start(ctx)
 	fired := make(chan struct{})

@@ -1,0 +1,238 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/rewrite"
+	"stepgate/adapter/internal/engine/scripts"
+)
+
+// TextHolder is a ModuleHolder that, in a session which Compiles, also halts before a wanted text is compiled.
+type TextHolder interface {
+	// HeldText returns the text that a halt is for, or nil.
+	HeldText(context.Context, *backend.Halt) rewrite.Held
+}
+
+// Compiler is the part of a point that lets its captures be compiled into scripts. Until
+// one of them has had to be a breakpoint, the point's Thrown and Stops are not in force.
+type Compiler struct {
+	// Plan is the point's Plan for a source that has yet to be compiled. With an error, the script gets breakpoints.
+	Plan func(context.Context, *scripts.Source) (captures []Compiled, problem string, err error)
+	// AtOnce has every hit of a line sent as it happens, for a point that shows each.
+	AtOnce bool
+}
+
+// Compiled is a capture that is part of a script. It never stops, and its records may stand for several passes.
+type Compiled struct {
+	Capture
+	// Call, if set, moves the capture from At to the start of a function.
+	Call *CompiledCall
+	// Loaded is given the rewritten script, before that runs.
+	Loaded func(*scripts.Script)
+}
+
+// CompiledCall follows a function's calls to their ends: see rewrite.Call.
+type CompiledCall struct {
+	Body          scripts.Position
+	Async         bool
+	Ended, Signal Sink
+}
+
+// rewriting is what was compiled into one text.
+type rewriting struct {
+	original string
+	plans    map[planKey]compiledPlan
+}
+
+// planKey names a source by its place in Script.Files.
+type planKey struct {
+	point  *Point
+	source int
+}
+
+type compiledPlan struct {
+	captures []Compiled
+	problem  string
+}
+
+func (r *rewriting) OriginalText() string { return r.original }
+
+// textKey tells a rewritten script when the runtime announces it.
+type textKey struct {
+	url    string
+	length int
+}
+
+// compiling is a target's share in that. It is guarded by Session.mu.
+type compiling struct {
+	// drafts takes the scripts that are announced while a text is held. It is nil at other times.
+	drafts *[]backend.Script
+	// expected holds the latest rewriting of each text.
+	expected map[textKey]*rewriting
+	// realms holds the contexts that have had a rewritten script. Each is numbered by its place, from 1.
+	realms []compiledRealm
+}
+
+// Compiles reports whether any point can be compiled into scripts.
+func (s *Session) Compiles() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.points.compilers > 0
+}
+
+// rewriteHeld compiles the points into a text that a halt holds, if it can do so for all of them.
+func (t *Target) rewriteHeld(h *halt) {
+	host, ok := t.Host.(TextHolder)
+	if !ok || len(h.Breakpoints) == 0 {
+		return
+	}
+	held := host.HeldText(t.ctx, h.Halt)
+	if held == nil {
+		return
+	}
+	text, err := held.Text(t.ctx)
+	if err == nil && text != "" {
+		err = t.rewrite(held, text)
+	}
+	if err != nil {
+		t.Session.options.Logger.Debug("a script gets breakpoints, since it was not rewritten", zap.Error(err))
+	}
+}
+
+var (
+	errNoDraft    = errors.New("the runtime did not announce the draft")
+	errNoCompiler = errors.New("a point in it must be a breakpoint")
+)
+
+func (t *Target) rewrite(held rewrite.Held, original string) error {
+	s, text, done := t.Session, rewrite.NewText(original, held.Goal()), &rewriting{original, map[planKey]compiledPlan{}}
+	blanks, err := text.ForDraft()
+	if err != nil {
+		return err
+	}
+	announced, err := t.drafting(func() error { return held.Draft(t.ctx, blanks) })
+	if err != nil || len(announced) != 1 {
+		return errors.Join(err, errNoDraft)
+	}
+	announced[0].Module = text.IsModule()
+	draft := t.Scripts.Draft(announced[0], done)
+	sites, err := t.planDraft(draft, done)
+	if err != nil || len(sites) == 0 {
+		return err
+	}
+	splices, growth, err := text.With(s.global, sites)
+	if err == nil {
+		_, err = t.drafting(func() error { return held.Replace(t.ctx, splices) })
+	}
+	if err != nil {
+		return err
+	}
+	s.options.Logger.Debug("points are compiled into a script", zap.String("url", draft.URL), zap.Int("sites", len(sites)))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.compiling.expected == nil {
+		t.compiling.expected = map[textKey]*rewriting{}
+	}
+	t.compiling.expected[textKey{draft.URL, draft.Length + growth}] = done
+	return nil
+}
+
+// drafting returns the scripts that are announced during a call, and keeps them from everything else.
+func (t *Target) drafting(call func() error) (announced []backend.Script, err error) {
+	divert := func(to *[]backend.Script) {
+		t.Session.mu.Lock()
+		defer t.Session.mu.Unlock()
+		t.compiling.drafts = to
+	}
+	var drafts []backend.Script
+	divert(&drafts)
+	err = call()
+	divert(nil)
+	return drafts, err
+}
+
+// recognise takes an announced script if it is a draft, and else returns its rewriting, or nil. It runs on the reader.
+func (t *Target) recognise(announced *backend.Script) (_ scripts.Rewriting, isDraft bool) {
+	t.Session.mu.Lock()
+	defer t.Session.mu.Unlock()
+	if drafts := t.compiling.drafts; drafts != nil && !t.Scripts.Draft(*announced, nil).Internal() {
+		*drafts = append(*drafts, *announced)
+		return nil, true
+	}
+	if known := t.compiling.expected[textKey{announced.URL, announced.Length}]; known != nil {
+		return known, false
+	}
+	return nil, false
+}
+
+func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewrite.Site, err error) {
+	s := t.Session
+	for i, source := range draft.Files(t.ctx) {
+		for _, placed := range s.binding.Naming(source) {
+			s.mu.Lock()
+			p := s.points.placed[placed]
+			s.mu.Unlock()
+			if p == nil || p.Compiler == nil {
+				return nil, errNoCompiler
+			}
+			var plan compiledPlan
+			if plan.captures, plan.problem, err = p.Compiler.Plan(t.ctx, source); err != nil {
+				return nil, err
+			}
+			into.plans[planKey{p, i}] = plan
+			for _, c := range plan.captures {
+				sites = append(sites, s.siteOf(p, draft, c))
+			}
+		}
+	}
+	return sites, nil
+}
+
+func (s *Session) siteOf(p *Point, draft *scripts.Script, c Compiled) rewrite.Site {
+	add := func(sink Sink) int { return s.addCapture(&capture{Capture: Capture{Sink: sink}, point: p}) }
+	site := rewrite.Site{At: draft.Local(c.At), ID: add(c.Sink), Point: p.number, When: c.When, Values: c.Values, AtOnce: p.Compiler.AtOnce}
+	if call := c.Call; call != nil {
+		site.At, site.Call = draft.Local(call.Body), &rewrite.Call{Async: call.Async, EndID: add(call.Ended), SignalID: s.AddSignal(p, call.Signal)}
+	}
+	return site
+}
+
+// claimCompiled is a point's plan for a source that it was compiled into. It runs before the script does.
+func (p *Point) claimCompiled(ctx context.Context, source *scripts.Source) (claims []binding.Claim, problem string, compiled bool, err error) {
+	script := source.Script
+	done, rewritten := script.Rewriting.(*rewriting)
+	if !rewritten {
+		return nil, "", false, nil
+	}
+	plan, compiled := done.plans[planKey{p, slices.Index(script.Files(ctx), source)}]
+	for _, c := range plan.captures {
+		if err := TargetOf(script).prepareRealm(ctx, script.Context, c.Call != nil && c.Call.Async); err != nil {
+			return nil, "", true, err
+		}
+		c.Loaded(script)
+		claims = append(claims, binding.Claim{At: c.At, Compiled: true})
+	}
+	return claims, plan.problem, compiled, nil
+}
+
+// wake puts a point's Thrown and Stops in force, now that it has a breakpoint. It runs on the reconciler.
+func (t *Target) wake(p *Point) {
+	s := t.Session
+	s.mu.Lock()
+	woken := p.dormant && p.captures != nil
+	if woken {
+		if p.dormant, p.Stops = false, p.stopsAwake; p.Stops {
+			s.points.stopping++
+		}
+	}
+	s.mu.Unlock()
+	if p.Compiler != nil {
+		t.applySettings()
+	}
+}

@@ -1,0 +1,101 @@
+package rewrite
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"stepgate/adapter/internal/instrument"
+	"stepgate/adapter/internal/jssyntax"
+	"stepgate/logpoints"
+)
+
+var errExpression = errors.New("an expression would not mean the same as part of the program")
+
+// code reads the site's values where its filter holds, and then does what report gives.
+// As in a breakpoint's condition, no other point sees what the expressions call.
+func (s Site) code(global string, report func(hooks string) string) (string, error) {
+	hooks := global + "c"
+	var hit strings.Builder
+	for _, source := range s.Values {
+		value, err := inline(source)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&hit, "try{%[1]s.v(%[2]s)}catch(e){%[1]s.x(e)}", hooks, value)
+	}
+	code := fmt.Sprintf("if(%s.o(%d)){%s%s}", hooks, s.Point, &hit, report(hooks))
+	if strings.TrimSpace(s.When) != "" {
+		when, err := inline(s.When)
+		if err != nil {
+			return "", err
+		}
+		code = fmt.Sprintf("if%[2]s{%[3]s}else %[1]s.f(%[4]d)}catch(e){%[1]s.t(%[4]d,e)", hooks, when, code, s.ID)
+	}
+	// The flag is set without a call, which a full stack could refuse.
+	return fmt.Sprintf("const %[1]s=%[2]s.c;if(!%[1]s.b){%[1]s.b=true;try{%[3]s}finally{%[1]s.b=false}}", hooks, global, code), nil
+}
+
+// inline returns an expression on one line, in parentheses.
+func inline(source string) (string, error) {
+	tokens, ok := jssyntax.Tokenize(source, jssyntax.JavaScript)
+	if !ok || logpoints.CheckExpression(source) != nil {
+		return "", errExpression
+	}
+	var code strings.Builder
+	groups, end := []jssyntax.Kind{jssyntax.Paren}, int32(0)
+	for _, token := range tokens[:len(tokens)-1] {
+		word, inside := token.In(source), groups[len(groups)-1]
+		// The first two would suspend the program, and eval could declare a variable in it. In braces, a line's end may be a statement's.
+		if token.Kind != jssyntax.Property && (word == "await" || word == "yield" || word == "eval") || token.Newline && inside == jssyntax.Brace {
+			return "", errExpression
+		}
+		if token.Kind.Opens() {
+			groups = append(groups, token.Kind)
+		} else if token.Kind == jssyntax.Close {
+			groups = groups[:len(groups)-1]
+		}
+		switch {
+		case token.Kind == jssyntax.Embed:
+			code.WriteByte('$')
+		case token.Start > end:
+			code.WriteByte(' ')
+		}
+		code.WriteString(word)
+		end = token.End()
+	}
+	return "(" + strings.TrimRight(code.String(), "; ") + ")", nil
+}
+
+var (
+	//go:embed hooks.js
+	hooksSource string
+	//go:embed crash.js
+	crashSource string
+)
+
+// Start returns the code that prepares an execution context for rewritten scripts, once it has the helper.
+// realm numbers the context, from 1.
+func Start(global string, realm int) string {
+	marks, _ := json.Marshal(map[string]any{"global": global, "opening": instrument.Opening, "closing": instrument.Closing, "pairs": instrument.Traces()}) //nolint:errchkjson // Strings always encode.
+	return fmt.Sprintf("(function(){'use strict';%s\nreturn startHooks})()(this,%s,%d,%s)", hooksSource+crashSource, global, realm, marks)
+}
+
+// Signal returns code that hands over a function of that name, which halts the program.
+// It must be evaluated as a script without a name, since V8 passes over ours.
+func Signal(global, name string) string {
+	return fmt.Sprintf("void(%s.c.signal=function %s(){debugger})", global, name)
+}
+
+// FollowPromises returns code that must run before a site in an async function does.
+func FollowPromises(global string) string { return global + ".c.followPromises()" }
+
+// Flush returns code that sends what is still in a batch, and gives whether it could.
+func Flush(global string) string { return global + ".c.flush()" }
+
+// Rest returns code that turns a point's sites off, or on again.
+func Rest(global string, point int, resting bool) string {
+	return fmt.Sprintf("%s.c.resting[%d]=%t", global, point, resting)
+}

@@ -1,0 +1,190 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/rewrite"
+	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/names"
+	"stepgate/adapter/internal/values"
+	"stepgate/adapter/protocol"
+)
+
+// compilable reports whether a trace's probes may be compiled into scripts. The other kinds
+// halt at throws or in setters, and would take what compiled code does for the program's doing.
+func compilable(specs []protocol.Probe) bool {
+	return !slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Line == 0 && spec.Function == "" })
+}
+
+// compiler is a listener that can be compiled in.
+type compiler interface {
+	compile(context.Context, *scripts.Source) (captures []engine.Compiled, problem string, err error)
+}
+
+// skim counts the hits before a record's own that were left out of its batch, and returns their number. It needs Run.mu.
+func (p *probe) skim(record engine.Record) int {
+	r, hits := p.run, max(record.Passes-1, 0)
+	if r.options.MaxHits > 0 {
+		hits = min(hits, r.options.MaxHits-r.hits)
+	}
+	r.hits, p.table.hits, p.table.skimmed = r.hits+hits, p.table.hits+hits, p.table.skimmed+hits
+	return hits
+}
+
+// compiledCaveats returns what a report must say of its compiled captures. It needs Run.mu.
+func (p *probe) compiledCaveats() (sentences []string) {
+	if odd, _ := p.table.oddities.first(); p.table.skimmed > 0 && odd.row == nil {
+		sentences = append(sentences, fmt.Sprintf("all hits are counted, but after the first %d an odd member of an object may go unnoticed", rewrite.ExaminedHits))
+	}
+	if p.run.lostRecords {
+		sentences = append(sentences, "a thread was killed or blocked while passes came fast, so the last ones may be missing")
+	}
+	return sentences
+}
+
+// flush fetches the records that programs still keep in batches.
+func (r *Run) flush(ctx context.Context) {
+	for _, s := range r.options.Sessions {
+		if !s.FlushRecords(ctx) {
+			r.mu.Lock()
+			r.lostRecords, r.doubtful = true, true
+			r.mu.Unlock()
+		}
+	}
+}
+
+// guardWorker has a worker's last batch fetched as it exits. A process still answers after that.
+func (r *Run) guardWorker(script *scripts.Script) {
+	if t := engine.TargetOf(script); !t.Process {
+		r.leaveBeforeExit(t)
+	}
+}
+
+func (p *lineProbe) compile(ctx context.Context, source *scripts.Source) (compiled []engine.Compiled, _ string, _ error) {
+	captures, err := p.plan(ctx, p.armed[engine.TargetOf(source.Script).Session], source, true)
+	for _, c := range captures {
+		compiled = append(compiled, engine.Compiled{Capture: c, Loaded: p.run.guardWorker})
+	}
+	return compiled, "", err
+}
+
+// maxUnendedCalls bounds the compiled calls whose end is waited for, apart from those in the table.
+const maxUnendedCalls = 50_000
+
+// callKey names a call of a compiled function.
+type callKey struct {
+	target *engine.Target
+	number int64
+}
+
+// compiledFunction is one copy of a function that tells of each call's start and end itself, so nothing is guessed.
+type compiledFunction struct {
+	*functionProbe
+	params []string
+	// loaded has the script that runs.
+	loaded atomic.Pointer[traced]
+}
+
+var errNeedsHalts = errors.New("only the debugger can show this function's calls")
+
+func (p *functionProbe) compile(ctx context.Context, source *scripts.Source) (compiled []engine.Compiled, _ string, _ error) {
+	_, problem, err := p.planEach(ctx, source, func(f *traced, _ []names.Function) ([]engine.Capture, error) {
+		stops, err := f.ownStops(ctx)
+		if err != nil || len(stops) == 0 {
+			return nil, err
+		}
+		// V8 shows each yield as a return, and a derived class's instance as its constructor's result.
+		if p.Lines || f.Generator || f.Name == "constructor" && strings.Contains(f.script.Between(ctx, f.Body, f.End, 0), "super") {
+			return nil, errNeedsHalts
+		}
+		c, first := &compiledFunction{functionProbe: p, params: f.Params}, scripts.Spot{Script: f.script, At: stops[0].At}
+		start := engine.Capture{At: first.At, When: generated(ctx, first, p.When)[0], Values: generated(ctx, first, f.Params...), Sink: c.started}
+		function := f.Function
+		compiled = append(compiled, engine.Compiled{
+			Capture: start, Call: &engine.CompiledCall{Body: f.Body, Async: f.Async, Ended: c.ended, Signal: c.lookAtPromise},
+			Loaded: func(script *scripts.Script) {
+				c.loaded.Store(&traced{Function: function, script: script})
+				p.run.leaveBeforeExit(engine.TargetOf(script))
+			},
+		})
+		return []engine.Capture{start}, nil
+	})
+	return compiled, problem, err
+}
+
+func (f *compiledFunction) started(_ context.Context, record engine.Record) {
+	f.note(func() {
+		if !record.Passed {
+			f.missed(record)
+			return
+		}
+		f.skim(record)
+		added := f.newRow()
+		if added == nil {
+			return
+		}
+		for i, argument := range valuesOf(record.Report)[:min(len(f.params), len(record.Values))] {
+			f.table.record(added, f.params[i], argument)
+		}
+		added.cells[returnColumn] = fixed(tagged("pending", true))
+		if len(f.unended) >= maxUnendedCalls {
+			maps.DeleteFunc(f.unended, func(_ callKey, waiting *row) bool { return !f.table.shows(waiting) })
+		}
+		f.unended[callKey{record.Target, record.Call}] = added
+	})
+}
+
+func (t *table) shows(r *row) bool {
+	return r.number <= t.maxRows || r.number > t.hits-t.maxRows
+}
+
+func (f *compiledFunction) ended(_ context.Context, record engine.Record) {
+	f.run.mu.Lock()
+	defer f.run.mu.Unlock()
+	key := callKey{record.Target, record.Call}
+	c := &call{of: f.loaded.Load(), row: f.unended[key]}
+	if c.row == nil || f.run.stopped {
+		return
+	}
+	delete(f.unended, key)
+	f.run.active = time.Now()
+	switch read := valuesOf(record.Report); {
+	case !record.Passed:
+		f.settle(c, nil, values.Truncate(values.WithoutColour(record.Error), maxErrorChars))
+	case len(read) == 1:
+		f.settle(c, &read[0], "")
+	case len(read) == 2 && c.of != nil:
+		if c.promise = read[1].Preview; len(f.promised) >= maxOpenCalls {
+			f.promised = slices.DeleteFunc(f.promised, func(old *call) bool { return !f.table.shows(old.row) })
+		}
+		f.await(c)
+	}
+}
+
+// lookAtPromise takes the outcome of a promise that is settled when it is returned. Its thread may be gone by the end.
+func (f *compiledFunction) lookAtPromise(ctx context.Context, record engine.Record) {
+	if record.Halt == nil || len(record.Values) == 0 {
+		return
+	}
+	r, key := realmOf(f.loaded.Load().script), record.Values[0].Preview
+	promise, err := r.evaluate(ctx, r.kit()+".held["+key+"]", "backtrace")
+	if err != nil || promise.Subtype != "promise" {
+		return
+	}
+	result := r.resultOf(ctx, promise)
+	f.run.mu.Lock()
+	defer f.run.mu.Unlock()
+	at := slices.IndexFunc(f.promised, func(c *call) bool { return c.promise == key && engine.TargetOf(c.of.script) == record.Target })
+	if at >= 0 && !result.pending {
+		f.settle(f.promised[at], result.value, result.threw)
+		f.promised = slices.Delete(f.promised, at, at+1)
+	}
+}

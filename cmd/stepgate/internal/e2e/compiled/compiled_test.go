@@ -1,0 +1,145 @@
+// Package compiled_test checks that probes which are compiled into scripts give
+// the rows that breakpoints give, and that the program cannot tell.
+package compiled_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"stepgate/cmd/stepgate/internal/debugtest"
+)
+
+type args = debugtest.Args
+
+// inCondition is true in a breakpoint's condition, which is a script of stepgate's.
+const inCondition = `new Error().stack.includes("stepgate:")`
+
+func withBreakpoints(t *testing.T, project *debugtest.Project) *debugtest.Project {
+	other := project.For(t)
+	other.Env = append(slices.Clip(other.Env), "STEPGATE_NO_COMPILE=1")
+	return other
+}
+
+func trace(agent *debugtest.Agent, command string, probes ...args) debugtest.JSON {
+	words := strings.Fields(command)
+	return agent.Call("trace", args{"command": words[0], "args": words[1:], "probes": probes, "max_rows": 200, "timeout_ms": 45000})
+}
+
+// wantPlacement checks the last probe, whose one value is inCondition.
+func wantPlacement(t *testing.T, answer debugtest.JSON, breakpoints bool) {
+	t.Helper()
+	probes := answer.List("probes")
+	rows := probes[len(probes)-1].List("rows")
+	if len(rows) == 0 || slices.ContainsFunc(rows, func(row debugtest.JSON) bool { return !row.Is("1", breakpoints) }) {
+		t.Errorf("breakpoints should be %t in each row of the last probe: %s", breakpoints, answer.Text)
+	}
+}
+
+// wantSameRows traces under both placements. telling is a place in the script, which shows the placement.
+func wantSameRows(t *testing.T, project *debugtest.Project, command string, compiles bool, telling args, probes ...args) debugtest.JSON {
+	t.Helper()
+	all := append(slices.Clip(probes), telling.With("values", []string{inCondition}))
+	compiled, halted := trace(project.MCP(), command, all...), trace(withBreakpoints(t, project).MCP(), command, all...)
+	wantPlacement(t, compiled, !compiles)
+	wantPlacement(t, halted, true)
+	compiled.Want("exit_code", 0)
+	for i := range probes {
+		for _, field := range []string{"verified", "hits", "columns", "rows"} {
+			path := fmt.Sprint("probes.", i, ".", field)
+			if got, want := compiled.Get(path).Text, halted.Get(path).Text; got != want {
+				t.Errorf("%s of %v is\n%s\nand with breakpoints\n%s", field, probes[i], got, want)
+			}
+		}
+	}
+	return compiled
+}
+
+func TestEachLoaderGivesTheSameRows(t *testing.T) {
+	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+		answer := wantSameRows(t, project, "node main.cjs", true, project.At("shop.cjs", "placement"),
+			project.At("shop.cjs", "total"),
+			project.At("shop.cjs", "result").With("when", "count > 0").With("values", []string{"total", "`${item.cost}`", "fib(2)", "item.no.such"}),
+			args{"function": "price"}, args{"file": "shop.cjs", "function": "fib"})
+		answer.Want("probes.0.hits", 30).Want("probes.1.hits", 5).Want("probes.2.hits", 30).Want("probes.3.hits", 25)
+	})
+}
+
+func TestAnESModuleGivesTheSameRows(t *testing.T) {
+	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+		// The first line, a comment, makes way for what only a module may say.
+		_, text, _ := strings.Cut(project.Read("shop.cjs"), "\n")
+		project.Write("store.mjs", "\ufeffimport { sep } from 'node:path'; export const é = await import.meta.url;\r\n"+strings.ReplaceAll(text, "\n", "\r\n"))
+		wantSameRows(t, project, "node store.mjs", true, project.At("store.mjs", "placement"),
+			project.At("store.mjs", "total").With("values", []string{"sep", "é.length"}), args{"function": "load"},
+		).Want("probes.1.rows", [][]any{{1, 0, nil, "TypeError: no id"}, {2, 1, "thenable", nil}, {3, 2, args{"id": 3}, nil}, {4, 3, args{"id": 3}, nil}})
+	})
+}
+
+func TestToolchainsGiveTheSameRows(t *testing.T) {
+	const price = "src/price.ts"
+	for command, compiles := range map[string]bool{
+		"node out/tsc-esm/main.js": true, "node out/esbuild/main.js": true, "vitest run": true, "jest": true,
+		// All of the code is on one line, which leaves no room.
+		"node out/esbuild-minified/main.js": false,
+	} {
+		t.Run(command, func(t *testing.T) {
+			project := debugtest.Fixture(t, "toolchains")
+			wantSameRows(t, project, command, compiles, project.At(price, "stop"), project.At(price, "return"), args{"file": price, "function": "quote"})
+		})
+	}
+}
+
+func TestTheProgramCannotTell(t *testing.T) {
+	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+		shop := []string{project.Place("shop.cjs", "total"), project.Place("shop.cjs", "placement"), "shop.cjs#price", "shop.cjs#load", "shop.cjs#run"}
+		hot := []string{"hot.cjs#fail", "hot.cjs#pass", "--when", "false"}
+		for command, probes := range map[string][]string{"main.cjs": shop, "covered.cjs": shop, "hot.cjs throw": hot, "hot.cjs read": hot, "hot.cjs reject": hot} {
+			alone := project.Start("node", strings.Fields(command)...)
+			traced := project.Stepgate(slices.Concat([]string{"trace"}, probes, []string{"--", "node"}, strings.Fields(command))...)
+			traced.WantExit(alone.Wait())
+			if !strings.HasPrefix(traced.Stdout(), alone.Stdout()) || traced.Stderr() != alone.Stderr() || alone.Stdout()+alone.Stderr() == "" {
+				t.Errorf("%s prints alone:\n%s%s\nand under stepgate:\n%s%s", command, alone.Stdout(), alone.Stderr(), traced.Stdout(), traced.Stderr())
+			}
+		}
+	})
+}
+
+func TestNoHitIsLostFromABatch(t *testing.T) {
+	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+		agent, line := project.MCP(), project.At("hot.cjs", "rate")
+		probes := []args{line.With("when", "factor !== 2"), line.With("when", "i < 0"), line.With("when", "i > 99000")}
+		for _, end := range []string{"dry", "exit", "throw", "worker"} {
+			trace(agent, "node hot.cjs "+end, probes...).
+				Want("probes.0.hits", 1).Want("probes.0.rows.0.1", 77777).
+				Want("probes.1.message", "it ran 100000 times, and when was false").Want("probes.2.hits", 999)
+		}
+		trace(agent, "node hot.cjs listener", probes[0], probes[2]).Want("probes.0.hits", 1).Want("probes.1.hits", 999)
+		trace(agent, "node hot.cjs kill", probes...).Want("probes.0.hits", 1).WantContains("probes.2.message", "the last ones may be missing")
+	})
+}
+
+func TestEveryHitOfAHotProbeIsCounted(t *testing.T) {
+	project := debugtest.Fixture(t, "compiled")
+	answer := project.MCP().Call("trace", args{
+		"command": "node", "args": []string{"hot.cjs", "dry"}, "probes": []args{{"function": "rate"}}, "max_rows": 2, "timeout_ms": 45000,
+	})
+	answer.Want("probes.0.hits", 100000).Want("probes.0.rows", [][]int{{1, 0, 0}, {100000, 99999, 199998}}).Want("probes.0.odd.0", 77778)
+}
+
+func TestOneTraceUsesBothPlacements(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("roomy.cjs", "exports.twice = function (n) {\n  return n * 2;\n};\n")
+	project.Write("tight.cjs", "exports.half = (n) => { if (!n) throw new Error('zero'); return n / 2 };\n")
+	project.Write("main.cjs", "globalThis.all = { ...require('./roomy.cjs'), ...require('./tight.cjs') };\nall.twice(1);\nall.half(2);\ntry { all.half(0) } catch {}\n")
+	// Neither probe sees the calls that the other's filter makes.
+	trace(project.MCP(), "node main.cjs", args{"function": "twice", "when": "all.half(8)"}, args{"function": "half", "when": "all.twice(8)"}).
+		Want("probes.0.rows", [][]int{{1, 1, 2}}).Want("probes.1.rows", [][]any{{1, 2, 1, nil}, {2, 0, nil, "Error: zero"}})
+}
+
+func TestACompiledProbeSeesWhatV8Hides(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("main.cjs", "let next = 5;\nfunction first(list) {\n  for (const item of list) {\n    return item + next++;\n  }\n}\nfirst([1]);\n")
+	trace(project.MCP(), "node main.cjs", args{"function": "first"}).Want("probes.0.rows.0.2", 6).WantAbsent("probes.0.message")
+}
