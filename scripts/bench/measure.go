@@ -163,7 +163,7 @@ func digits(value float64) string {
 }
 
 // lineFormat is a row of a Markdown table, padded to be read in a terminal too.
-const lineFormat = "| %-16s | %-52s | %-9s | %-26s | %-6s | %-8s | %-6s |\n"
+const lineFormat = "| %-18s | %-52s | %-9s | %-26s | %-6s | %-8s | %-6s |\n"
 
 func printHeader() {
 	fmt.Printf(lineFormat, "row", "work", ours, "against", "ratio", "limit", "")

@@ -21,7 +21,7 @@ func rows() []row {
 		loadRow("load-esm", "1,000 ES modules", esm),
 		loadRow("load-cjs", "1,000 CommonJS modules", cjs),
 		attachedRow(),
-	}, liveRows(), goRows(), growthRows(esm), boundsRows(small))
+	}, traceRows(), liveRows(), goRows(), growthRows(esm), boundsRows(small))
 }
 
 // untilBreakpoint measures from the debugger's start.
