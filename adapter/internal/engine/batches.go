@@ -2,51 +2,22 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"time"
 
 	"go.uber.org/zap"
 
-	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/rewrite"
 )
 
-// compiledRealm is an execution context that has had a rewritten script.
-type compiledRealm struct {
-	context int
-	// open is set while it may be keeping records back.
-	open bool
-}
-
-var errNoHooks = errors.New("the program did not let the probes' code in")
+// flushPatience is how long a blocked thread's last batch is waited for.
+const flushPatience = 1500 * time.Millisecond
 
 // prepareRealm runs on the reconciler.
 func (t *Target) prepareRealm(ctx context.Context, id int, followPromises bool) error {
-	s := t.Session
 	if err := t.Realm.Install(ctx, id); err != nil {
 		return err
 	}
-	var steps []string
-	s.mu.Lock()
-	if !slices.ContainsFunc(t.compiling.realms, func(r compiledRealm) bool { return r.context == id }) {
-		t.compiling.realms = append(t.compiling.realms, compiledRealm{context: id})
-		steps = append(steps, rewrite.Start(s.global, len(t.compiling.realms))+backend.OwnScript, rewrite.Signal(s.global, SignalName))
-		for _, p := range s.points.placed {
-			if p.resting {
-				steps = append(steps, rewrite.Rest(s.global, p.number, true)+backend.OwnScript)
-			}
-		}
-	}
-	s.mu.Unlock()
-	if followPromises {
-		steps = append(steps, rewrite.FollowPromises(s.global)+backend.OwnScript)
-	}
-	for _, code := range steps {
-		if outcome, err := t.Backend.Evaluate(backend.Evaluation{Context: id, Code: code}).Result(ctx); err != nil || outcome.Exception != nil {
-			return errors.Join(err, errNoHooks)
-		}
-	}
-	return nil
+	return t.compiling.realms.Prepare(ctx, t.Backend, rewrite.Names{Global: t.Session.global, Signal: SignalName}, id, followPromises)
 }
 
 // batchReported takes the records of compiled captures. It runs on the reader.
@@ -80,37 +51,17 @@ func (t *Target) batchReported(payload string) {
 			from.point.spend(record.Took, false)
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if realms := t.compiling.realms; batch.Realm >= 1 && batch.Realm <= len(realms) {
-		realms[batch.Realm-1].open = batch.Open
-	}
-}
-
-func (t *Target) compiledRealms() []compiledRealm {
-	t.Session.mu.Lock()
-	defer t.Session.mu.Unlock()
-	return slices.Clone(t.compiling.realms)
+	t.compiling.realms.Note(batch)
 }
 
 // FlushRecords returns when the sinks have what compiled captures have recorded so far, or ctx ends. It reports whether they have.
 func (t *Target) FlushRecords(ctx context.Context) (complete bool) {
-	const attempts = 3 // The program may be in the middle of sending a batch.
-	complete = true
-	for _, r := range t.compiledRealms() {
-		flushed := !r.open
-		for i := 0; i < attempts && !flushed; i++ {
-			outcome, _ := t.Backend.Evaluate(backend.Evaluation{Context: r.context, Code: rewrite.Flush(t.Session.global) + backend.OwnScript}).Result(ctx)
-			flushed = string(outcome.Value.Value) == "true"
-		}
-		complete = complete && flushed
-	}
-	return complete
+	return t.compiling.realms.Flush(ctx, t.Backend, t.Session.global)
 }
 
 // FlushRecords is that of every target. It also reports false if one has ended with records unsent, as when it was killed.
 func (s *Session) FlushRecords(ctx context.Context) (complete bool) {
-	ctx, cancel := context.WithTimeout(ctx, stuckAfter)
+	ctx, cancel := context.WithTimeout(ctx, flushPatience)
 	defer cancel()
 	complete = true
 	for _, t := range s.Targets() {
@@ -119,19 +70,4 @@ func (s *Session) FlushRecords(ctx context.Context) (complete bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return complete && !s.points.lostRecords
-}
-
-// noteUnsent is for a target that has ended. It needs Session.mu.
-func (t *Target) noteUnsent() {
-	set := &t.Session.points
-	set.lostRecords = set.lostRecords || slices.ContainsFunc(t.compiling.realms, func(r compiledRealm) bool { return r.open })
-}
-
-// restCompiled does not wait.
-func (s *Session) restCompiled(p *Point, resting bool) {
-	for _, t := range s.Targets() {
-		for _, r := range t.compiledRealms() {
-			t.Backend.Evaluate(backend.Evaluation{Context: r.context, Code: rewrite.Rest(s.global, p.number, resting) + backend.OwnScript})
-		}
-	}
 }

@@ -182,7 +182,7 @@ func (b *Breakpoint) take(_ context.Context, record Record) {
 		for _, value := range hit.Values {
 			b.tally.LastError = cmp.Or(value.Error, b.tally.LastError)
 		}
-		s.events.add(LogpointHit{s.Journal.Hits.Add(record.Time, hit, hit.Size)})
+		s.events.Add(LogpointHit{s.Journal.Hits.Add(record.Time, hit, hit.Size)})
 	}
 }
 

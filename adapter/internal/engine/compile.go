@@ -75,8 +75,8 @@ type compiling struct {
 	drafts *[]backend.Script
 	// expected holds the latest rewriting of each text.
 	expected map[textKey]*rewriting
-	// realms holds the contexts that have had a rewritten script. Each is numbered by its place, from 1.
-	realms []compiledRealm
+	// realms has a lock of its own.
+	realms rewrite.Realms
 }
 
 // Compiles reports whether any point can be compiled into scripts.
@@ -126,7 +126,7 @@ func (t *Target) rewrite(held rewrite.Held, original string) error {
 	if err != nil || len(sites) == 0 {
 		return err
 	}
-	splices, growth, err := text.With(s.global, sites)
+	splices, length, err := text.With(s.global, sites)
 	if err == nil {
 		_, err = t.drafting(func() error { return held.Replace(t.ctx, splices) })
 	}
@@ -139,7 +139,7 @@ func (t *Target) rewrite(held rewrite.Held, original string) error {
 	if t.compiling.expected == nil {
 		t.compiling.expected = map[textKey]*rewriting{}
 	}
-	t.compiling.expected[textKey{draft.URL, draft.Length + growth}] = done
+	t.compiling.expected[textKey{draft.URL, length}] = done
 	return nil
 }
 

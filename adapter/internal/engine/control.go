@@ -62,7 +62,7 @@ func (t *Target) decide(event runcontrol.Event, result *outcome) (later []runcon
 		case runcontrol.Show:
 			t.show(action)
 		case runcontrol.Hide:
-			t.Session.events.add(Continued{c.pause})
+			t.Session.events.Add(Continued{c.pause})
 			c.pause = nil
 		case runcontrol.ClearMarkers:
 			c.markers.clear(t.Backend)

@@ -27,8 +27,8 @@ func (s *Session) RestPoint(ctx context.Context, p *Point, resting bool) {
 		s.binding.Rest(p.placed, resting)
 	}
 	s.mu.Unlock()
-	if p.Compiler != nil {
-		s.restCompiled(p, resting)
+	for _, t := range s.Targets() {
+		t.compiling.realms.Rest(t.Backend, s.global, p.number, resting)
 	}
 	s.Sync(ctx)
 }

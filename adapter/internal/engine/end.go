@@ -55,5 +55,5 @@ func (s *Session) Finish(end End) {
 		t.forget()
 	}
 	s.end = &end
-	s.events.add(Ended{end})
+	s.events.Add(Ended{end})
 }

@@ -36,3 +36,9 @@ type (
 	// Ended is a session's last event.
 	Ended struct{ End }
 )
+
+// unlockAndAnnounce takes the place of Session.mu.Unlock where events may have been added.
+func (s *Session) unlockAndAnnounce() {
+	s.mu.Unlock()
+	s.events.Flush()
+}

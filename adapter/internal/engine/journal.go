@@ -126,5 +126,5 @@ func (t *Target) log(entry Console, at time.Time) {
 	if len(entry.Objects) > 0 {
 		t.pinLogged()
 	}
-	s.events.add(Logged{s.Journal.Console.Add(at, entry, entry.Size())})
+	s.events.Add(Logged{s.Journal.Console.Add(at, entry, entry.Size())})
 }

@@ -26,7 +26,7 @@ func (r *OutputRecorder) Record(output Wrote) {
 	r.session.mu.Lock()
 	defer r.session.unlockAndAnnounce()
 	r.streams[output.Stream].Write(output.Text, r.adder(output.Stream))
-	r.session.events.add(output)
+	r.session.events.Add(output)
 }
 
 // Flush records what is left of the last lines.

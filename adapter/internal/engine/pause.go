@@ -89,7 +89,7 @@ func (t *Target) show(how runcontrol.Show) {
 	if s.entry != nil && s.entry.target == t {
 		s.entry = nil
 	}
-	s.events.add(Stopped{pause})
+	s.events.Add(Stopped{pause})
 }
 
 // Pause returns the target's current pause, or nil.

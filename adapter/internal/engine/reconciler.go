@@ -61,7 +61,7 @@ func (t *Target) reconcile() {
 	defer s.unlockAndAnnounce()
 	for _, placed := range s.binding.TakeChanged() {
 		if p := s.points.placed[placed]; p != nil && p.breakpoint != nil {
-			s.events.add(BreakpointChanged{p.breakpoint, s.binding.Status(placed)})
+			s.events.Add(BreakpointChanged{p.breakpoint, s.binding.Status(placed)})
 		}
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/confine"
+	"stepgate/adapter/internal/engine/announce"
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/journal"
@@ -70,7 +71,7 @@ type Session struct {
 	// global names our helper in the debuggee. It is random, so that two debuggers can share one.
 	global  string
 	binding *binding.Points
-	events  *announcer
+	events  *announce.Queue[Event]
 
 	// ctx ends when the session is closed.
 	ctx    context.Context
@@ -111,7 +112,7 @@ const patience = scripts.Patience
 func NewSession(program Program, options Options) *Session {
 	s := &Session{
 		Kind: program.Kind, Launched: program.Launched, Traits: program.Traits, Journal: newJournal(options),
-		options: options, host: program.Host, global: GlobalPrefix + strings.ToLower(rand.Text()[:5]), events: newAnnouncer(options.Observe),
+		options: options, host: program.Host, global: GlobalPrefix + strings.ToLower(rand.Text()[:5]), events: announce.NewQueue(options.Observe),
 		released: make(chan struct{}), points: newPointSet(), exceptions: map[Owner]ExceptionFilter{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())

@@ -125,7 +125,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 		s.root = t
 		t.isRoot.Store(true)
 	}
-	s.events.add(TargetStarted{t})
+	s.events.Add(TargetStarted{t})
 	follower := s.follower
 	s.unlockAndAnnounce()
 
@@ -222,10 +222,10 @@ func (t *Target) forget() {
 	}
 	s.targets = slices.Delete(s.targets, at, at+1)
 	t.cancel()
-	t.noteUnsent()
+	s.points.lostRecords = s.points.lostRecords || t.compiling.realms.KeepRecords()
 	t.decide(runcontrol.Ended{}, &outcome{})
 	s.points.retire(t.binder.Close())
-	s.events.add(TargetEnded{t})
+	s.events.Add(TargetEnded{t})
 }
 
 // apply records one event. It runs on the connection's reader, in wire order,

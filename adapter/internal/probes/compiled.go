@@ -70,6 +70,9 @@ func (r *Run) guardWorker(script *scripts.Script) {
 
 func (p *lineProbe) compile(ctx context.Context, source *scripts.Source) (compiled []engine.Compiled, _ string, _ error) {
 	captures, err := p.plan(ctx, p.armed[engine.TargetOf(source.Script).Session], source, true)
+	if err == nil && len(captures) == 0 {
+		return nil, "", errNeedsHalts
+	}
 	for _, c := range captures {
 		compiled = append(compiled, engine.Compiled{Capture: c, Loaded: p.run.guardWorker})
 	}
@@ -93,16 +96,16 @@ type compiledFunction struct {
 	loaded atomic.Pointer[traced]
 }
 
-var errNeedsHalts = errors.New("only the debugger can show this function's calls")
+var errNeedsHalts = errors.New("only the debugger can serve this probe")
 
 func (p *functionProbe) compile(ctx context.Context, source *scripts.Source) (compiled []engine.Compiled, _ string, _ error) {
 	_, problem, err := p.planEach(ctx, source, func(f *traced, _ []names.Function) ([]engine.Capture, error) {
 		stops, err := f.ownStops(ctx)
-		if err != nil || len(stops) == 0 {
+		if err != nil {
 			return nil, err
 		}
 		// V8 shows each yield as a return, and a derived class's instance as its constructor's result.
-		if p.Lines || f.Generator || f.Name == "constructor" && strings.Contains(f.script.Between(ctx, f.Body, f.End, 0), "super") {
+		if len(stops) == 0 || p.Lines || f.Generator || f.Name == "constructor" && strings.Contains(f.script.Between(ctx, f.Body, f.End, 0), "super") {
 			return nil, errNeedsHalts
 		}
 		c, first := &compiledFunction{functionProbe: p, params: f.Params}, scripts.Spot{Script: f.script, At: stops[0].At}

@@ -10,6 +10,7 @@ import (
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/snippet"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
@@ -118,7 +119,7 @@ func (m Module) Enclose(ctx context.Context, script string) (code string, releas
 	if statements, expression, ok := logpoints.SplitResult(script); ok {
 		body = statements + "return" + expression
 	}
-	if slices.Contains(mentioned(script), "await") {
+	if slices.Contains(snippet.Mentioned(script), "await") {
 		kind = "async"
 	}
 	return fmt.Sprintf("(%s()=>{with(%s){%s\n}})()", kind, held, body), func() { m.send("void delete "+held, "") }, nil
@@ -139,9 +140,9 @@ func (m Module) holdScope(ctx context.Context, script string) (id *backend.Value
 	}
 	// A classic script's variables are global. Any other that is missing must not be mistaken for a global of its name.
 	declared, visible := map[string]string{}, top.NamesInScope(ctx)
-	for _, name := range mentioned(script) {
+	for _, name := range snippet.Mentioned(script) {
 		own, _ := top.GeneratedLater(ctx, name)
-		if roots := mentioned(own); len(roots) > 0 && slices.Contains(visible, name) && !m.source.Script.Classic() {
+		if roots := snippet.Mentioned(own); len(roots) > 0 && slices.Contains(visible, name) && !m.source.Script.Classic() {
 			declared[roots[0]] = name
 		}
 	}

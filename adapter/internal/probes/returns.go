@@ -9,7 +9,7 @@ import (
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
-	"stepgate/logpoints"
+	"stepgate/adapter/internal/probes/snippet"
 )
 
 // V8 makes no stop for a return that must first run a finally block or close
@@ -17,8 +17,6 @@ import (
 // such a statement's start, and works its expression out ahead of the program.
 
 const (
-	// maxReturnBytes bounds the text in which the end of a return statement is looked for.
-	maxReturnBytes = 2000
 	// aheadTimeout bounds the work that is done twice.
 	aheadTimeout = 200 * time.Millisecond
 )
@@ -39,7 +37,7 @@ func silentReturns(ctx context.Context, f *traced, stops []backend.Stop) map[scr
 		if stop.Return || !returnStart().MatchString(rest[:min(len(rest), 16)]) {
 			continue
 		}
-		expression, known := returned(rest[len("return"):])
+		expression, known := snippet.Returned(rest[len("return"):])
 		if next := slices.IndexFunc(stops[i:], func(later backend.Stop) bool { return later.Return }); known && next >= 0 {
 			// The stop at the closing brace may as well be that of the function's end.
 			statement := f.script.Between(ctx, stop.At, stops[i+next].At, 0)
@@ -53,24 +51,6 @@ func silentReturns(ctx context.Context, f *traced, stops []backend.Stop) map[scr
 		found[stop.At] = expression
 	}
 	return found
-}
-
-// returned finds the expression at the start of the code that follows the word return. Semicolons may be missing.
-func returned(code string) (expression string, found bool) {
-	for end, c := range code[:min(len(code), maxReturnBytes)] {
-		if c != ';' && c != '}' && c != '\n' {
-			continue
-		}
-		if strings.TrimSpace(code[:end]) == "" {
-			return "", true
-		}
-		if logpoints.CheckExpression(code[:end]) == nil {
-			if expression, found = code[:end], true; c != '\n' {
-				break
-			}
-		}
-	}
-	return expression, found
 }
 
 // ahead gives what a return statement is about to return. Its value is nil if that would take a side effect to learn.

@@ -3,9 +3,9 @@ package probes
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/snippet"
 )
 
 // generated rewrites the author's expressions for a spot. One that cannot be read there throws the reason.
@@ -30,22 +30,10 @@ func variablesAt(ctx context.Context, spot scripts.Spot, line string) (names []s
 	names = localsAt(ctx, spot)
 	locals = len(names)
 	visible := append(spot.NamesInScope(ctx), "this")
-	for _, word := range mentioned(line) {
+	for _, word := range snippet.Mentioned(line) {
 		if slices.Contains(visible, word) && !slices.Contains(names, word) && len(names) < maxLocals {
 			names = append(names, word)
 		}
 	}
 	return names, locals
-}
-
-var identifier = pattern(`(^|[^.\pL\pN$_])([\pL$_][\pL\pN$_]*)`)
-
-// mentioned returns the words of a piece of code that could be variables.
-func mentioned(code string) (words []string) {
-	for _, match := range identifier().FindAllStringSubmatch(strings.ReplaceAll(code, "...", " "), -1) {
-		if !slices.Contains(words, match[2]) {
-			words = append(words, match[2])
-		}
-	}
-	return words
 }

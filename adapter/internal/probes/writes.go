@@ -13,6 +13,7 @@ import (
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/snippet"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -92,7 +93,7 @@ func newWriteProbe(p *probe) *writeProbe {
 
 func (p *writeProbe) arm(s *engine.Session, armed *engine.Point) {
 	p.signal[s] = sync.OnceValue(func() int { return s.AddSignal(armed, p.wrote) })
-	armed.Spec.Function = cmp.Or(append(mentioned(p.object), "this")...)
+	armed.Spec.Function = cmp.Or(append(snippet.Mentioned(p.object), "this")...)
 	armed.Stops, armed.Plan, armed.Leaving = true, p.plan, p.leaving
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/health"
 	"stepgate/adapter/protocol"
 )
 
@@ -70,11 +71,11 @@ func (s *Session) AwaitEnd(ctx context.Context) *engine.End {
 }
 
 // Health looks at a session's program. One that has ended, or waits on a dialog, is not stuck.
-func (s *Session) Health(ctx context.Context, wantIdle bool) engine.Health {
+func (s *Session) Health(ctx context.Context, wantIdle bool) health.Report {
 	if s.Ended() != nil || s.OpenDialog() != nil {
-		return engine.Health{}
+		return health.Report{}
 	}
-	return s.Examine(ctx, wantIdle)
+	return health.Examine(ctx, s.Session, wantIdle)
 }
 
 // CutShort reports whether the program ended in a way that may have lost its last reports.

@@ -76,26 +76,9 @@ var (
 	crashSource string
 )
 
-// Start returns the code that prepares an execution context for rewritten scripts, once it has the helper.
+// start returns the code that prepares an execution context for rewritten scripts, once it has the helper.
 // realm numbers the context, from 1.
-func Start(global string, realm int) string {
+func start(global string, realm int) string {
 	marks, _ := json.Marshal(map[string]any{"global": global, "opening": instrument.Opening, "closing": instrument.Closing, "pairs": instrument.Traces()}) //nolint:errchkjson // Strings always encode.
 	return fmt.Sprintf("(function(){'use strict';%s\nreturn startHooks})()(this,%s,%d,%s)", hooksSource+crashSource, global, realm, marks)
-}
-
-// Signal returns code that hands over a function of that name, which halts the program.
-// It must be evaluated as a script without a name, since V8 passes over ours.
-func Signal(global, name string) string {
-	return fmt.Sprintf("void(%s.c.signal=function %s(){debugger})", global, name)
-}
-
-// FollowPromises returns code that must run before a site in an async function does.
-func FollowPromises(global string) string { return global + ".c.followPromises()" }
-
-// Flush returns code that sends what is still in a batch, and gives whether it could.
-func Flush(global string) string { return global + ".c.flush()" }
-
-// Rest returns code that turns a point's sites off, or on again.
-func Rest(global string, point int, resting bool) string {
-	return fmt.Sprintf("%s.c.resting[%d]=%t", global, point, resting)
 }

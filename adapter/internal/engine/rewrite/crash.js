@@ -28,16 +28,22 @@ function keepCrashHeading(kit, process, { global, opening, restore }, hooks) {
     session.connect();
     try {
       const errorObjectId = ask("Runtime.evaluate", { expression: `${global}.c.fatal` }).result.objectId;
-      const { scriptId, url, lineNumber, columnNumber } = ask("Runtime.getExceptionDetails", { errorObjectId }).exceptionDetails;
+      const details = ask("Runtime.getExceptionDetails", { errorObjectId }).exceptionDetails;
+      // Where V8 captures no stacks for debuggers, only the text of the error's own tells.
+      const frame = details.lineNumber < 0 ? /\n {4}at (?:[^(\n]*\()?(.+):(\d+):(\d+)/.exec(details.exception.description) : null;
+      const { lineNumber, columnNumber } = frame ? { lineNumber: Number(frame[2]) - 1, columnNumber: Number(frame[3]) - 1 } : details;
+      /** @type {(script: any) => string} */
+      const nameOf = ({ isModule, url }) => (isModule || !url.startsWith("file:") ? url : builtin("node:url").fileURLToPath(url));
       /** @type {any} */
       let script;
-      session.on("Debugger.scriptParsed", (/** @type {any} */ { params }) => params.scriptId === scriptId && (script = params));
+      session.on("Debugger.scriptParsed", (/** @type {any} */ { params }) => {
+        if (frame ? nameOf(params) === frame[1] : params.scriptId === details.scriptId) script = params;
+      });
       ask("Debugger.enable");
-      const running = ask("Debugger.getScriptSource", { scriptId }).scriptSource.split(/\r\n|[\n\r\u2028\u2029]/)[lineNumber - script.startLine];
+      const running = ask("Debugger.getScriptSource", { scriptId: script.scriptId }).scriptSource.split(/\r\n|[\n\r\u2028\u2029]/)[lineNumber - script.startLine];
       if (!wasRethrown && !running.includes(opening)) return "";
       const line = restore(running);
-      const name = script.isModule || !script.url.startsWith("file:") ? (url ?? script.url) : builtin("node:url").fileURLToPath(script.url);
-      return `${name}:${lineNumber + 1}\n${line}\n${line.slice(0, columnNumber).replace(fromPromise ? /$^/ : /\bthrow[\s(]*$/, "").replace(/[^\t]/g, " ")}^\n\n`;
+      return `${nameOf(script)}:${lineNumber + 1}\n${line}\n${line.slice(0, columnNumber).replace(fromPromise ? /$^/ : /\bthrow[\s(]*$/, "").replace(/[^\t]/g, " ")}^\n\n`;
     } finally {
       session.disconnect();
     }

@@ -82,19 +82,24 @@ func (t *Text) IsModule() bool { return t.goal == instrument.Module }
 
 // ForDraft returns the edits for Held.Draft.
 func (t *Text) ForDraft() ([]Splice, error) {
-	if !t.IsModule() {
+	if t.goal == instrument.FunctionBody {
 		return nil, nil
 	}
-	if err := t.read(); err != nil {
-		return nil, err
+	var edits instrument.Edits
+	if t.IsModule() {
+		if err := t.read(); err != nil {
+			return nil, err
+		}
+		edits = t.script.AsFunctionBody()
 	}
-	splices, _ := t.splices(t.script.AsFunctionBody())
+	// V8 drops a local function that nothing uses, as an exported or global one now is. An eval could use any.
+	splices, _ := t.splices(append(edits, instrument.Edit{At: len(t.text), Text: "\n;eval('')"}))
 	return splices, nil
 }
 
-// With returns the edits that put every site in, and by how many code units they
-// make the text longer. global names the helper in the debuggee.
-func (t *Text) With(global string, sites []Site) (_ []Splice, growth int, err error) {
+// With returns the edits that put every site in, and the new text's length
+// in code units. global names the helper in the debuggee.
+func (t *Text) With(global string, sites []Site) (_ []Splice, length int, err error) {
 	if err := t.read(); err != nil {
 		return nil, 0, err
 	}
@@ -116,7 +121,7 @@ func (t *Text) With(global string, sites []Site) (_ []Splice, growth int, err er
 		return nil, 0, errMoves
 	}
 	splices, growth := t.splices(done.Edits)
-	return splices, growth, nil
+	return splices, units(t.text) + growth, nil
 }
 
 func (t *Text) splices(edits instrument.Edits) (splices []Splice, growth int) {

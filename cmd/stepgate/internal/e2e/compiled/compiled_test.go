@@ -128,6 +128,13 @@ func TestEveryHitOfAHotProbeIsCounted(t *testing.T) {
 	answer.Want("probes.0.hits", 100000).Want("probes.0.rows", [][]int{{1, 0, 0}, {100000, 99999, 199998}}).Want("probes.0.odd.0", 77778)
 }
 
+func TestAnExportThatItsModuleDoesNotUse(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("twice.mjs", "export function twice(n) {\n  n *= 2; // @twice\n  return n; // @placement\n}\n")
+	project.Write("main.mjs", "import { twice } from './twice.mjs';\ntwice(4);\n")
+	wantSameRows(t, project, "node main.mjs", true, project.At("twice.mjs", "placement"), project.At("twice.mjs", "twice")).Want("probes.0.hits", 1)
+}
+
 func TestOneTraceUsesBothPlacements(t *testing.T) {
 	project := debugtest.NewProject(t)
 	project.Write("roomy.cjs", "exports.twice = function (n) {\n  return n * 2;\n};\n")

@@ -133,6 +133,8 @@ globalThis.kept = [fee({ size: 1 }), fee({ size: 2 }), fee(), Price({ net: 4 })]
 
 func TestReturnThatEndsABlock(t *testing.T) {
 	eachBuild(t, fees, func(t *testing.T, project *debugtest.Project, script string) {
+		// A probe that is compiled in comes before the return, and can read every variable.
+		project.Env = append(project.Env, "STEPGATE_NO_COMPILE=1")
 		block, agent := project.At("main.js", "block"), project.MCP()
 		agent.Call("trace", running(script, block.With("values", []string{"extra.cents", "order.size"}), block.With("when", "extra.cents > 2"),
 			block.With("values", []string{"base"}), project.At("main.js", "pattern"))).

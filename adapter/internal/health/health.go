@@ -1,4 +1,5 @@
-package engine
+// Package health finds out whether a program's threads still move.
+package health
 
 import (
 	"context"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/names"
 )
 
@@ -21,8 +23,8 @@ const (
 	idlePoll = 20 * time.Millisecond
 )
 
-// Health is what a look at a program showed. The zero value says that every thread answered.
-type Health struct {
+// Report is what a look at a program showed. The zero value says that every thread answered.
+type Report struct {
 	// Stuck is a sentence about the threads that did not move, or "".
 	Stuck string
 	// Silent says that a thread did not answer, so that a breakpoint's report may be missing.
@@ -33,7 +35,7 @@ type Health struct {
 
 // Examine asks each thread for an answer, which comes after everything that it has reported so
 // far. With wantIdle, a thread that is not paused must also finish the task that it is running.
-func (s *Session) Examine(ctx context.Context, wantIdle bool) (health Health) {
+func Examine(ctx context.Context, s *engine.Session, wantIdle bool) (health Report) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stuckAfter)
 	defer cancel()
 	var (
@@ -45,7 +47,7 @@ func (s *Session) Examine(ctx context.Context, wantIdle bool) (health Health) {
 	for _, t := range s.Targets() {
 		looks.Go(func() {
 			// A worker is often meant to compute without a break.
-			answered, err := t.examine(ctx, wantIdle && t.Type != TypeWorker)
+			answered, err := examine(ctx, t, wantIdle && t.Type != engine.TypeWorker)
 			late := errors.Is(err, context.DeadlineExceeded)
 			if answered || !late {
 				anyAnswered.Store(true)
@@ -79,7 +81,7 @@ const maxStuckThreads = 3
 // examine needs more than an answer to know that a thread is idle, since Node answers in the middle
 // of a loop too. It makes a promise that settles after the running task, and looks at it from
 // time to time: a call that waited for it could stay outstanding, and hold up a detach.
-func (t *Target) examine(ctx context.Context, wantIdle bool) (answered bool, err error) {
+func examine(ctx context.Context, t *engine.Target, wantIdle bool) (answered bool, err error) {
 	if !wantIdle || t.Pause() != nil {
 		return false, t.Backend.Evaluate(backend.Evaluation{Code: "0" + backend.OwnScript}).Wait(ctx)
 	}

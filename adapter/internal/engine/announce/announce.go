@@ -1,10 +1,11 @@
-package engine
+// Package announce delivers events that were queued under a lock.
+package announce
 
 import "sync"
 
-// announcer hands a session's events to its observer one at a time, in order, with no lock held.
+// Queue hands a session's events to its observer one at a time, in order, with no lock held.
 // An event is added while the change that it tells of is made, and delivered afterwards.
-type announcer struct {
+type Queue[Event any] struct {
 	observe func(Event)
 
 	mu sync.Mutex
@@ -16,22 +17,23 @@ type announcer struct {
 	delivering       bool
 }
 
-func newAnnouncer(observe func(Event)) *announcer {
-	a := &announcer{observe: observe}
+// NewQueue returns an empty queue.
+func NewQueue[Event any](observe func(Event)) *Queue[Event] {
+	a := &Queue[Event]{observe: observe}
 	a.moved.L = &a.mu
 	return a
 }
 
-// add never blocks, so the caller may hold any lock.
-func (a *announcer) add(event Event) {
+// Add never blocks, so the caller may hold any lock.
+func (a *Queue[Event]) Add(event Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.queue = append(a.queue, event)
 	a.added++
 }
 
-// flush returns when every event that was added before has been delivered. The caller must hold no lock.
-func (a *announcer) flush() {
+// Flush returns when every event that was added before has been delivered. The caller must hold no lock.
+func (a *Queue[Event]) Flush() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for goal := a.added; a.delivered < goal; {
@@ -44,9 +46,10 @@ func (a *announcer) flush() {
 }
 
 // deliverOne needs mu, and lets go of it meanwhile.
-func (a *announcer) deliverOne() {
+func (a *Queue[Event]) deliverOne() {
 	event := a.queue[0]
-	a.queue[0], a.delivering = nil, true
+	clear(a.queue[:1])
+	a.delivering = true
 	a.queue = a.queue[1:]
 	a.mu.Unlock()
 	defer func() {
@@ -56,10 +59,4 @@ func (a *announcer) deliverOne() {
 		a.moved.Broadcast()
 	}()
 	a.observe(event)
-}
-
-// unlockAndAnnounce takes the place of Session.mu.Unlock where events may have been added.
-func (s *Session) unlockAndAnnounce() {
-	s.mu.Unlock()
-	s.events.flush()
 }

@@ -1,0 +1,103 @@
+package rewrite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"stepgate/adapter/internal/backend"
+)
+
+// Names says what the helper is called in the debuggee, and what the function that halts it for a signal.
+type Names struct{ Global, Signal string }
+
+// Realms holds one thread's execution contexts that have had a rewritten script. It is safe for concurrent use.
+type Realms struct {
+	mu sync.Mutex
+	// all numbers each by its place, from 1.
+	all     []realm
+	resting []int
+}
+
+type realm struct {
+	context int
+	// open is set while it may be keeping reports back.
+	open bool
+}
+
+var errNoHooks = errors.New("the program did not let the probes' code in")
+
+// Prepare must come after the helper's installation, and before a rewritten script runs. followPromises is for one with a site in an async function.
+func (r *Realms) Prepare(ctx context.Context, in backend.Runtime, names Names, id int, followPromises bool) error {
+	var steps []string
+	r.mu.Lock()
+	if !slices.ContainsFunc(r.all, func(known realm) bool { return known.context == id }) {
+		r.all = append(r.all, realm{context: id})
+		// V8 passes over a debugger statement in a script that has our name.
+		steps = append(steps, start(names.Global, len(r.all))+backend.OwnScript, fmt.Sprintf("void(%s.c.signal=function %s(){debugger})", names.Global, names.Signal))
+		for _, point := range r.resting {
+			steps = append(steps, rest(names.Global, point, true))
+		}
+	}
+	r.mu.Unlock()
+	if followPromises {
+		steps = append(steps, names.Global+".c.followPromises()"+backend.OwnScript)
+	}
+	for _, code := range steps {
+		if outcome, err := in.Evaluate(backend.Evaluation{Context: id, Code: code}).Result(ctx); err != nil || outcome.Exception != nil {
+			return errors.Join(err, errNoHooks)
+		}
+	}
+	return nil
+}
+
+// Note takes a batch whose reports have been delivered.
+func (r *Realms) Note(batch Batch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if batch.Realm >= 1 && batch.Realm <= len(r.all) {
+		r.all[batch.Realm-1].open = batch.Open
+	}
+}
+
+func (r *Realms) open() []realm {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.all), func(one realm) bool { return !one.open })
+}
+
+// KeepRecords reports whether any may be keeping reports back.
+func (r *Realms) KeepRecords() bool { return len(r.open()) > 0 }
+
+// Flush has each send what it keeps, and reports whether all have before ctx ended.
+func (r *Realms) Flush(ctx context.Context, in backend.Runtime, global string) (complete bool) {
+	const attempts = 3 // The program may be in the middle of sending a batch.
+	complete = true
+	for _, one := range r.open() {
+		flushed := false
+		for i := 0; i < attempts && !flushed; i++ {
+			outcome, _ := in.Evaluate(backend.Evaluation{Context: one.context, Code: global + ".c.flush()" + backend.OwnScript}).Result(ctx)
+			flushed = string(outcome.Value.Value) == "true"
+		}
+		complete = complete && flushed
+	}
+	return complete
+}
+
+// Rest turns a point's sites off, or on again. It does not wait.
+func (r *Realms) Rest(in backend.Runtime, global string, point int, resting bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.resting = slices.DeleteFunc(r.resting, func(other int) bool { return other == point }); resting {
+		r.resting = append(r.resting, point)
+	}
+	for _, one := range r.all {
+		in.Evaluate(backend.Evaluation{Context: one.context, Code: rest(global, point, resting)})
+	}
+}
+
+func rest(global string, point int, resting bool) string {
+	return fmt.Sprintf("%s.c.resting[%d]=%t%s", global, point, resting, backend.OwnScript)
+}
