@@ -86,8 +86,8 @@ func traceRow(name, title string, limit float64, j job) row {
 		return measured, err
 	}
 	return row{name: name, rounds: 5, programs: []*program{j.program},
-		contestants: []contestant{{ours, j.traced(nil)}, {untraced, alone}, {breakpoints, j.traced(noCompiling)}},
-		lines:       []line{{title: title, metric: elapsed, base: untraced, limit: limit}, {metric: elapsed, base: breakpoints, limit: noTarget}},
+		contestants: []contestant{{ours, j.traced(nil)}, {untraced, alone}},
+		lines:       []line{{title: title, metric: elapsed, base: untraced, limit: limit}},
 	}
 }
 
