@@ -58,7 +58,7 @@ func traceRows() []row {
 	}}
 	jest := []string{"node", packages + "/jest/bin/jest.js", "--roots=dist"}
 	vitest := []string{"node", packages + "/vitest/vitest.mjs", "run", "--globals", "--dir=src"}
-	tsc := []string{"node", packages + "/typescript/lib/tsc.js", "--noEmit", "--lib", "es2022,dom", "--types", "", "--skipLibCheck", "src/main.ts"}
+	tsc := []string{"node", packages + "/typescript/lib/tsc.js", "--noEmit", "--lib", "es2022,dom", "--typeRoots", "none", "--skipLibCheck", "src/main.ts"}
 	main := []string{"node", mainScript}
 	line, function := []string{placeIn("main.ts", testedCode, logMarker)}, []string{"src/main.ts#total"}
 	return []row{
