@@ -63,19 +63,9 @@ type compiledPlan struct {
 
 func (r *rewriting) OriginalText() string { return r.original }
 
-// textKey tells a rewritten script when the runtime announces it.
-type textKey struct {
-	url    string
-	length int
-}
-
-// compiling is a target's share in that. It is guarded by Session.mu.
+// compiling is a target's share in that.
 type compiling struct {
-	// drafts takes the scripts that are announced while a text is held. It is nil at other times.
-	drafts *[]backend.Script
-	// expected holds the latest rewriting of each text.
-	expected map[textKey]*rewriting
-	// realms has a lock of its own.
+	texts  rewrite.Rewriter
 	realms rewrite.Realms
 }
 
@@ -96,79 +86,26 @@ func (t *Target) rewriteHeld(h *halt) {
 	if held == nil {
 		return
 	}
-	text, err := held.Text(t.ctx)
-	if err == nil && text != "" {
-		err = t.rewrite(held, text)
-	}
-	if err != nil {
-		t.Session.options.Logger.Debug("a script gets breakpoints, since it was not rewritten", zap.Error(err))
+	url, err := t.compiling.texts.Rewrite(t.ctx, held, t.Session.global, func(draft backend.Script, original string) ([]rewrite.Site, rewrite.Note, error) {
+		done := &rewriting{original, map[planKey]compiledPlan{}}
+		sites, err := t.planDraft(t.Scripts.Draft(draft, done), done)
+		return sites, done, err
+	})
+	if logger := t.Session.options.Logger; err != nil {
+		logger.Debug("a script gets breakpoints, since it was not rewritten", zap.Error(err))
+	} else if url != "" {
+		logger.Debug("points are compiled into a script", zap.String("url", url))
 	}
 }
 
-var (
-	errNoDraft    = errors.New("the runtime did not announce the draft")
-	errNoCompiler = errors.New("a point in it must be a breakpoint")
-)
-
-func (t *Target) rewrite(held rewrite.Held, original string) error {
-	s, text, done := t.Session, rewrite.NewText(original, held.Goal()), &rewriting{original, map[planKey]compiledPlan{}}
-	blanks, err := text.ForDraft()
-	if err != nil {
-		return err
-	}
-	announced, err := t.drafting(func() error { return held.Draft(t.ctx, blanks) })
-	if err != nil || len(announced) != 1 {
-		return errors.Join(err, errNoDraft)
-	}
-	announced[0].Module = text.IsModule()
-	draft := t.Scripts.Draft(announced[0], done)
-	sites, err := t.planDraft(draft, done)
-	if err != nil || len(sites) == 0 {
-		return err
-	}
-	splices, length, err := text.With(s.global, sites)
-	if err == nil {
-		_, err = t.drafting(func() error { return held.Replace(t.ctx, splices) })
-	}
-	if err != nil {
-		return err
-	}
-	s.options.Logger.Debug("points are compiled into a script", zap.String("url", draft.URL), zap.Int("sites", len(sites)))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t.compiling.expected == nil {
-		t.compiling.expected = map[textKey]*rewriting{}
-	}
-	t.compiling.expected[textKey{draft.URL, length}] = done
-	return nil
-}
-
-// drafting returns the scripts that are announced during a call, and keeps them from everything else.
-func (t *Target) drafting(call func() error) (announced []backend.Script, err error) {
-	divert := func(to *[]backend.Script) {
-		t.Session.mu.Lock()
-		defer t.Session.mu.Unlock()
-		t.compiling.drafts = to
-	}
-	var drafts []backend.Script
-	divert(&drafts)
-	err = call()
-	divert(nil)
-	return drafts, err
-}
+var errNoCompiler = errors.New("a point in it must be a breakpoint")
 
 // recognise takes an announced script if it is a draft, and else returns its rewriting, or nil. It runs on the reader.
 func (t *Target) recognise(announced *backend.Script) (_ scripts.Rewriting, isDraft bool) {
-	t.Session.mu.Lock()
-	defer t.Session.mu.Unlock()
-	if drafts := t.compiling.drafts; drafts != nil && !t.Scripts.Draft(*announced, nil).Internal() {
-		*drafts = append(*drafts, *announced)
-		return nil, true
+	if t.Session.Project.IsInternal(announced.URL) {
+		return nil, false
 	}
-	if known := t.compiling.expected[textKey{announced.URL, announced.Length}]; known != nil {
-		return known, false
-	}
-	return nil, false
+	return t.compiling.texts.Recognise(announced)
 }
 
 func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewrite.Site, err error) {
