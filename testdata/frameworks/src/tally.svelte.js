@@ -1,3 +1,4 @@
+/* global $state, $derived */
 export const shared = $state({ total: 5 });
 let bumps = $state(0);
 
