@@ -25,6 +25,13 @@ type Function struct {
 	Async, Generator, Arrow bool
 }
 
+// IsCalled reports whether a user means this function by name. A private method's # may be left out.
+func (f Function) IsCalled(name string) bool {
+	return slices.ContainsFunc([]string{f.Name, f.Qualified}, func(own string) bool {
+		return own == name || strings.Replace(own, "#", "", 1) == name
+	})
+}
+
 // Functions returns the script's functions in order, without those that a
 // compiler added. Callers must not change the result.
 func (x *Index) Functions() []Function {

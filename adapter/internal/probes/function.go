@@ -99,8 +99,8 @@ func (p *functionProbe) planEach(ctx context.Context, source *scripts.Source, pl
 	functions := source.Functions(ctx)
 	var others []string
 	for _, f := range functions {
-		if f.Name != p.name && f.Qualified != p.name && f.Qualified != p.name+".constructor" {
-			if f.Name != "" && len(others) < maxNamedFunctions && !slices.Contains(others, f.Qualified) {
+		if !f.IsCalled(p.name) && f.Qualified != p.name+".constructor" {
+			if f.Name != "" && len(others) <= maxNamedFunctions && !slices.Contains(others, f.Qualified) {
 				others = append(others, f.Qualified)
 			}
 			continue
@@ -110,6 +110,9 @@ func (p *functionProbe) planEach(ctx context.Context, source *scripts.Source, pl
 			return nil, "", err
 		}
 		captures = append(captures, more...)
+	}
+	if len(others) > maxNamedFunctions {
+		others[maxNamedFunctions] = "and more"
 	}
 	if len(captures) == 0 && p.File != "" && len(others) > 0 {
 		problem = fmt.Sprintf("%s has no function called %s (a minifier may inline one). It has %s; for a callback, use line",

@@ -114,7 +114,7 @@ func (o *Source) FunctionStops(ctx context.Context, name string) ([]Position, er
 	}
 	var stops []Position
 	for _, function := range o.Script.functions(ctx, index) {
-		if function.Source != o.index || function.Name != name && function.Qualified != name {
+		if function.Source != o.index || !function.IsCalled(name) {
 			continue
 		}
 		inside, err := Spot{o.Script, o.Script.global(function.Body)}.RestOfFunction(ctx)
