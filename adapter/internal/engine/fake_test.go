@@ -64,7 +64,7 @@ func (f *fakeThread) emit(event backend.Event) {
 	locked(f, func() func(backend.Event) { return f.listener })(event)
 }
 
-var reportsPart = regexp.MustCompile(`\.r\((\d+)\)`)
+var reportsPart = regexp.MustCompile(`\.r\((\d+)[,)]`)
 
 // run loads a script and runs it, on the caller's goroutine, which stands for the connection's reader too.
 func (f *fakeThread) run(url, text string) {
@@ -115,7 +115,7 @@ func (f *fakeThread) pass(here backend.Location) (hit []backend.BreakpointID) {
 			payload := fmt.Sprintf(`[%s,0,true,"",["number","%d",%[2]d]]`, part[1], here.At.Line+1)
 			f.emit(&backend.BindingCalled{Name: locked(f, func() string { return f.binding }), Payload: payload})
 		}
-		if !strings.HasSuffix(b.condition, "false") {
+		if b.condition == "" || strings.Contains(b.condition, "=true;") {
 			hit = append(hit, id)
 		}
 	}

@@ -34,7 +34,8 @@ func TestPlanMergesClaimsAtOnePlace(t *testing.T) {
 	plain, shared := at{Line: 1}, at{Line: 2}
 	pause, log := logpoints.Part{ID: 3, Pause: true}, logpoints.Part{ID: 4, Values: []string{"n"}}
 	planned := plan("helper", []Claim{
-		{plain, logpoints.Part{ID: 1, Pause: true}}, {plain, logpoints.Part{ID: 2, Pause: true}}, {shared, pause}, {shared, log},
+		{At: plain, Part: logpoints.Part{ID: 1, Pause: true}}, {At: plain, Part: logpoints.Part{ID: 2, Pause: true}},
+		{At: shared, Part: pause}, {At: shared, Part: log}, {At: at{Line: 3}, Part: log, Compiled: true},
 	}, nil)
 	if merged := planned[plain]; len(planned) != 2 || merged.Condition != "" || !slices.Equal(merged.IDs, []int{1, 2}) {
 		t.Errorf("two plain breakpoints gave %+v", planned)
