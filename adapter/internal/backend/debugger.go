@@ -11,7 +11,8 @@ type Debugger interface {
 	EnableDebugger() Pending
 	// Interrupt asks for a halt at the next statement. The runtime may accept that, and still drop it.
 	Interrupt() Pending
-	// Wake halts the thread in a script named WakeURL, also while a step passes over the code that runs.
+	// Wake follows an Interrupt, and halts the thread also while a step passes over the code that runs:
+	// in that code, or else in a script named WakeURL.
 	Wake()
 	Resume() Pending
 	// Step takes one of the runtime's own steps. It does not end inside a range of over.

@@ -60,7 +60,7 @@ func moveThread(kind backend.StepKind) dispatch.Handler[threadArguments, any] {
 func pauseThread(ctx context.Context, r *dispatch.Request, args threadArguments) (protocol.None, error) {
 	t, err := thread(r.Session, args.ThreadID)
 	if err == nil && t.Pause() == nil {
-		r.Session.RequestPause(ctx, r.Client, t)
+		err = r.Session.RequestPause(ctx, r.Client, t)
 	}
 	return protocol.None{}, err
 }

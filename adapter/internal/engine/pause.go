@@ -159,12 +159,17 @@ func (p *Pause) Resume(ctx context.Context) error {
 }
 
 // RequestPause asks the target to stop at its next statement, which an idle one may not reach for long.
-// It waits for the runtime to accept that, so that an event which the client causes next comes after it.
-func (t *Target) RequestPause(ctx context.Context) {
-	if asked := t.drive(runcontrol.PauseRequested{}, nil); asked.sent != nil {
-		t.Session.Spawn(func() { t.insist(asked) })
-		_ = confirm(ctx, asked.sent)
+// It waits for the runtime to accept that, so that an event which the client causes next comes after it,
+// and reports false if there was no answer in time. The request stands even then.
+func (t *Target) RequestPause(ctx context.Context) (answered bool) {
+	asked := t.drive(runcontrol.PauseRequested{}, nil)
+	if asked.sent == nil {
+		return true
 	}
+	t.Session.Spawn(func() { t.insist(asked) })
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	return !errors.Is(asked.sent.Wait(ctx), context.DeadlineExceeded)
 }
 
 // A pause request is repeated after firstPauseRetry, then twice as long, up to lastPauseRetry.

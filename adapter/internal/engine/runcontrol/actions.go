@@ -42,7 +42,7 @@ type (
 	// Interrupt asks for a halt. If Request is not 0, report PauseOverdue for it after a while.
 	Interrupt struct {
 		Request int
-		// Wake adds a halt in a script of ours.
+		// Wake asks for a halt also in the code that a step passes over.
 		Wake bool
 	}
 	// Skip turns the skipping of the runtime's own scripts on, or all skipping off.

@@ -222,7 +222,12 @@ var quirks = []struct {
 	{"an interrupt is ignored in the code that a step passes over",
 		func(h *thread) *thread { return h.stepping(over).on(rc.PauseRequested{}) },
 		actions{rc.Interrupt{Request: 1, Wake: true}}},
-	{"so a halt of our own replaces that step",
+	{"so Node is made to forget those ranges, and the halt in them is the pause",
+		func(h *thread) *thread {
+			return h.stepping(over).on(rc.PauseRequested{}).halt(rc.Stop{Reasons: backend.Other, Stack: stack("callback", "f", "main")})
+		},
+		actions{rc.ClearMarkers{}, rc.Show{Cause: rc.CauseRequest}}},
+	{"and elsewhere a halt of our own replaces that step",
 		func(h *thread) *thread {
 			return h.stepping(over).on(rc.PauseRequested{}).halt(rc.Stop{Reasons: backend.Other, URL: backend.WakeURL})
 		},
@@ -323,6 +328,11 @@ var quirks = []struct {
 			return h.stepping(over).halt(rc.Stop{Reasons: backend.Stepped, Place: &rc.Place{Skipped: true, Helper: true, SameSource: true}})
 		},
 		actions{rc.Step{Kind: over, Over: rc.Line, ThroughSkipped: true}}},
+	{"and returns to the function that it wraps, so a step into meets a marker on its way in",
+		func(h *thread) *thread {
+			return h.stepping(into).halt(rc.Stop{Reasons: backend.Other, AtBreakpoint: true, AtMarker: true, Stack: stack("wrapper", "f", "main"), Place: nextLine})
+		},
+		stepEnds},
 	{"a step out that lands in a library with none of the user's code below follows it to a callback",
 		func(h *thread) *thread {
 			return h.stepping(out).halt(rc.Stop{Reasons: backend.Stepped, Stack: stack("main"), Place: skipped, Answers: answers{rc.HasOwnCaller: rc.No}})

@@ -62,7 +62,7 @@ type found struct {
 // adopt makes a target of a process or a worker. It returns nil once the session is closing.
 func (p *program) adopt(conn *cdp.Conn, f found) *engine.Target {
 	s, h := p.Session, &thread{program: p, cdp: conn.Root(), pid: f.pid, process: f.Parent == nil}
-	f.Backend = &inTurns{Backend: v8.New(h.cdp, p.logger), global: s.Global()}
+	f.Backend = &inTurns{Backend: &waker{Backend: v8.New(h.cdp, p.logger), global: s.Global()}, global: s.Global()}
 	f.Host, f.Process, f.Type = h, h.process, engine.TypeWorker
 	if h.process {
 		f.Type = "node"

@@ -1,6 +1,6 @@
 // Runs in a Node debuggee, inside a function that calls one of the exported
-// ones. Each takes the name of the session's global and the number of a job first.
-/* exported evaluateInTurn, isWaiting, forgetJob, takeResult */
+// ones. Each takes the name of the session's global first, and most then the number of a job.
+/* exported evaluateInTurn, isWaiting, forgetJob, takeResult, setSecondDebugger */
 
 /**
  * @typedef {object} Job
@@ -172,4 +172,18 @@ function forgetJob(name, id) {
  */
 function takeResult(name, id) {
   return turnsOf(name)?.jobs[id]?.result?.();
+}
+
+/**
+ * Turns on or off a debugger that has no effect but that V8 ignores the ranges which a step passes over.
+ * @param {string} name
+ * @param {boolean} on
+ */
+function setSecondDebugger(name, on) {
+  if (!on) return turnsOf(name)?.session.post('Debugger.disable');
+  const { session } = turnsOf(name) ?? openTurns(name);
+  session.post('Debugger.enable', { maxScriptsCacheSize: 0 });
+  session.post('Debugger.setSkipAllPauses', { skip: true });
+  // A script too is skipped only if every debugger skips it.
+  session.post('Debugger.setBlackboxPatterns', { patterns: ['.'] });
 }

@@ -1,9 +1,11 @@
 package faults_test
 
 import (
+	"net"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"stepgate/cmd/stepgate/internal/debugtest"
 )
@@ -87,4 +89,62 @@ func TestCodeThatMayHaltWaitsForItsTurn(t *testing.T) {
 
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func TestPausingAStepThatNeverEnds(t *testing.T) {
+	debugtest.EachNode(t, "faults", func(_ *testing.T, project *debugtest.Project) {
+		// In climb, Node can interrupt the program only as it enters the function.
+		project.Write("steps.cjs", `function climb(n) { const inner = () => n; return n && globalThis.busy ? climb(n - 1) + climb(n - 1) : inner(); } // @climb
+globalThis.busy = true;
+climb(60); // @recursion
+busy = 'é😀'; [1].forEach(() => { let n = 0; while (busy) n++; }); // @loop
+`)
+		agent := project.MCP()
+		launch := args{"script": "steps.cjs"}
+		if project.Node.Major == 22 {
+			launch = args{"command": project.Node.Path, "args": []string{debugtest.Interruptible, "steps.cjs"}}
+		}
+		agent.Launch(launch, project.At("steps.cjs", "recursion"))
+		stepAndPause := func(marker string) {
+			agent.Call("step_over", args{"timeout_ms": 200}).Want("paused", false)
+			agent.Call("pause", nil)
+			agent.WantPause("steps.cjs", marker)
+		}
+		stepAndPause("climb")
+		stop := agent.Call("set_breakpoint", project.At("steps.cjs", "loop")).Str("id")
+		agent.Call("evaluate", args{"expression": "busy = false"})
+		agent.Call("resume", nil)
+		agent.WantPause("steps.cjs", "loop")
+		agent.Call("remove_breakpoint", args{"id": stop})
+		stepAndPause("loop")
+		agent.Call("evaluate", args{"expression": "n > 0"}).Want("value", true)
+	})
+}
+
+// A blocking call is as silent as the loop that Node 22 cannot interrupt, and a test can end it.
+func TestPausingAProgramThatCannotBeInterruptedFails(t *testing.T) {
+	gate, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = gate.Close() }()
+	_ = gate.SetDeadline(time.Now().Add(time.Minute))
+	_, port, _ := net.SplitHostPort(gate.Addr().String())
+	project := debugtest.NewProject(t)
+	project.Write("blocked.cjs", `const child = ['-e', 'net.connect(`+port+`, "127.0.0.1").resume()'];
+require('node:child_process').spawnSync(process.execPath, child, { env: { ...process.env, NODE_OPTIONS: '' } }); // @blocks
+process.exitCode = 7; // @after
+`)
+	agent := project.MCP()
+	agent.Launch(args{"script": "blocked.cjs"}, project.At("blocked.cjs", "blocks"))
+	agent.Call("step_over", args{"timeout_ms": 1}).Want("paused", false)
+	child, err := gate.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	agent.Fail("pause", nil, "pause_timeout").WantContains("message", "cannot be paused now")
+	_ = child.Close()
+	agent.WantPause("blocked.cjs", "after")
+	agent.Call("resume", nil)
+	agent.WantEnd(7)
 }
