@@ -11,6 +11,8 @@ import (
 // Thread is where a Binder sets its breakpoints.
 type Thread interface {
 	SetBreakpoint(at backend.Location, condition string) backend.Reply[backend.BreakpointID]
+	SetMarker(scriptHash string, at backend.Position, condition string) backend.Reply[backend.BreakpointID]
+	Evaluate(backend.Evaluation) backend.Reply[backend.Outcome]
 	RemoveBreakpoint(backend.BreakpointID) backend.Pending
 	// InstallHelper makes sure that a condition in the script will find the helper.
 	InstallHelper(context.Context, *scripts.Script) error

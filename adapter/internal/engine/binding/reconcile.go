@@ -156,6 +156,15 @@ func (b *Binder) apply(ctx context.Context, script *scripts.Script, planned map[
 		return failures
 	}
 
+	var leaving []scripts.Position
+	for at, old := range before {
+		if slices.Contains(remove, old) {
+			leaving = append(leaving, at)
+		}
+	}
+	release := b.anchor(ctx, script, leaving)
+	defer release()
+
 	// Removals and additions go out together, so that a place whose breakpoint changes is without one for as short as can be.
 	var removals []backend.Pending
 	for _, old := range remove {

@@ -39,6 +39,8 @@ type Traits struct {
 	CommonJS bool
 	// MapsOwnStacks says that a tool which transforms a file in memory also puts the original places in errors' stacks.
 	MapsOwnStacks bool
+	// FragileReturns says that the runtime crashes if a function loses its last breakpoint while it passes one at its return.
+	FragileReturns bool
 }
 
 // Options configures a Project.

@@ -20,7 +20,7 @@ import (
 
 var traits = engine.Traits{
 	// An Electron page can use Node.
-	Traits:           scripts.Traits{Internal: []string{"node:"}},
+	Traits:           scripts.Traits{Internal: []string{"node:"}, FragileReturns: true},
 	CheapAsyncStacks: true, ReportsEveryUncaught: true, ImportsInEvaluation: true,
 	NoTarget: "no page is attached in this session right now; try again in a moment",
 }
