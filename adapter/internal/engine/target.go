@@ -200,7 +200,7 @@ func (t *Target) Finishing() {
 func (t *Target) Withdraw(ctx context.Context) {
 	t.releasePoints(ctx)
 	// A job under way could install the helper again after it was removed.
-	t.inTurn(ctx, t.cancel)
+	t.inTurn(ctx, func() { t.binder.RemoveFragile(ctx); t.cancel() })
 	t.cancel()
 	t.Backend.DisableDebugger()
 	t.Backend.Run()

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"stepgate/adapter/internal/backend"
@@ -41,6 +42,22 @@ func (b *Binder) anchor(ctx context.Context, script *scripts.Script, leaving []s
 		for _, set := range anchors {
 			if id, err := set.Result(ctx); err == nil {
 				_ = b.thread.RemoveBreakpoint(id).Wait(ctx)
+			}
+		}
+	}
+}
+
+// RemoveFragile clears the scripts that have a breakpoint at such a return, before the debugger is
+// turned off: Chrome interrupts a worker for that too. It must not run during a Reconcile.
+func (b *Binder) RemoveFragile(ctx context.Context) {
+	b.points.mu.Lock()
+	placed := maps.Clone(b.byPlace)
+	b.points.mu.Unlock()
+	for script, places := range placed {
+		for at := range places {
+			if _, fragile := (scripts.Spot{Script: script, At: at}).FragileReturn(ctx); fragile {
+				b.apply(ctx, script, nil)
+				break
 			}
 		}
 	}

@@ -31,3 +31,24 @@ function spin(f) {
 		agent.WantValue("spin("+name+"), 'alive'", `"alive"`)
 	}
 }
+
+func TestLeavingAWorkerAtAReturnLeavesTheTabAlive(t *testing.T) {
+	s := serveShop(t)
+	s.project.Write("spin/index.html", `<script>const worker = new Worker("spin.js"); const ask = () => new Promise((answer) => { worker.onmessage = (m) => answer(m.data); worker.postMessage(0); });</script>`)
+	s.project.Write("spin/spin.js", `function plain(a) {
+  globalThis.last = a;
+} // @plain
+onmessage = () => {
+  postMessage("spinning");
+  for (const end = Date.now() + 1000; Date.now() < end; ) plain(1);
+};
+`)
+	_, port := s.startChromium(s.project.Serve("spin") + "/?spin")
+	s.attach(port, "?spin")
+	s.Call("set_breakpoint", s.project.At("spin/spin.js", "plain").With("condition", "false"))
+	debugtest.Eventually(t, "the worker's breakpoint", func() bool { return s.Call("list_breakpoints", nil).Is("0.verified", true) })
+	s.WantValue("await ask()", `"spinning"`)
+	s.Call("close_session", nil)
+	s.attach(port, "?spin")
+	s.WantValue("await ask()", `"spinning"`)
+}
