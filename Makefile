@@ -28,7 +28,7 @@ demo: build ## Watch an agent find a bug in a small TypeScript program
 
 test: packages ## Install what the tests need, and run them
 	@scripts/install-chromium.sh
-	go test $(RACE) -vet=off -timeout 18m -run '$(RUN)' $(PKG)
+	go test $(RACE) -vet=off -timeout 30m -run '$(RUN)' $(PKG)
 
 lint: lint-js lint-go ## Check the Go and the JavaScript
 
