@@ -60,7 +60,9 @@ func moveThread(kind backend.StepKind) dispatch.Handler[threadArguments, any] {
 func pauseThread(ctx context.Context, r *dispatch.Request, args threadArguments) (protocol.None, error) {
 	t, err := thread(r.Session, args.ThreadID)
 	if err == nil && t.Pause() == nil {
-		err = r.Session.RequestPause(ctx, r.Client, t)
+		if obstacle := r.Session.RequestPause(ctx, r.Client, t); obstacle != "" {
+			r.Event("output", output{Category: "important", Output: "stepgate: " + obstacle + "\n"})
+		}
 	}
 	return protocol.None{}, err
 }

@@ -24,15 +24,15 @@ func (s *Session) Move(ctx context.Context, c *Client, pause *engine.Pause, kind
 	return pause.Step(ctx, kind)
 }
 
-// RequestPause asks a target to pause, and tells the session's other clients. It fails if nothing can interrupt the target.
-func (s *Session) RequestPause(ctx context.Context, c *Client, t *engine.Target) error {
+// RequestPause asks a target to pause, and tells the session's other clients. If nothing can interrupt the target, it says why.
+func (s *Session) RequestPause(ctx context.Context, c *Client, t *engine.Target) (obstacle string) {
 	s.AnnounceMove(c, "paused the program")
 	if t.RequestPause(ctx) || !s.Health(ctx, false).Silent || t.Pause() != nil {
-		return nil
+		return ""
 	}
-	return protocol.Errorf(protocol.CodePauseTimeout, "the program cannot be paused now, because it does not answer. "+
-		"It is in a blocking call such as execSync, or in a tight loop that Node 22 cannot interrupt. "+
-		"The request stands, so it will pause if that ends. For such a loop, start it again with node --no-opt")
+	return "the program cannot be paused now, because it does not answer. " +
+		"It is in a blocking call such as execSync, or in a tight loop that Node 22 cannot interrupt. " +
+		"The request stands, so it will pause if that ends. For such a loop, start it again with node --no-opt"
 }
 
 // Terminate ends the program.

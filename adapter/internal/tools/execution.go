@@ -208,8 +208,8 @@ func requestPause(ctx context.Context, r *dispatch.Request, _ protocol.RequestPa
 	if t.Pause() != nil {
 		return protocol.PauseRequested{PausedSession: t.ID(), Message: "it is already paused"}, nil
 	}
-	if err := r.Session.RequestPause(ctx, r.Client, t); err != nil {
-		return protocol.PauseRequested{}, err
+	if obstacle := r.Session.RequestPause(ctx, r.Client, t); obstacle != "" {
+		return protocol.PauseRequested{PausedSession: t.ID(), Message: obstacle}, nil
 	}
 	return protocol.PauseRequested{PausedSession: t.ID(), Message: "it will stop at the next statement, which an idle program reaches at its next event; use wait_for_pause"}, nil
 }

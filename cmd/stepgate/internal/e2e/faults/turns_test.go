@@ -122,7 +122,7 @@ busy = 'é😀'; [1].forEach(() => { let n = 0; while (busy) n++; }); // @loop
 }
 
 // A blocking call is as silent as the loop that Node 22 cannot interrupt, and a test can end it.
-func TestPausingAProgramThatCannotBeInterruptedFails(t *testing.T) {
+func TestPausingAProgramThatCannotBeInterruptedSaysSo(t *testing.T) {
 	gate, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		t.Fatal(err)
@@ -142,7 +142,7 @@ process.exitCode = 7; // @after
 	if err != nil {
 		t.Fatal(err)
 	}
-	agent.Fail("pause", nil, "pause_timeout").WantContains("message", "cannot be paused now")
+	agent.Call("pause", nil).WantContains("message", "cannot be paused now")
 	_ = child.Close()
 	agent.WantPause("blocked.cjs", "after")
 	agent.Call("resume", nil)
