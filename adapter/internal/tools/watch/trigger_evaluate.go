@@ -72,7 +72,7 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	task := values.Task{Console: true}
 	if st.trigger.File != "" {
 		var module probes.Module
-		if s, module, err = st.triggerModule(ctx); err != nil {
+		if module, err = st.triggerModule(ctx); err != nil {
 			return err
 		}
 		var release func()
@@ -97,11 +97,12 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	defer t.Realm.ReleaseTasks()
 	task.Code = code
 	reply, err := t.Realm.RunTask(ctx, task)
-	if errors.Is(err, values.ErrTimeout) {
+	switch {
+	case errors.Is(err, values.ErrTimeout):
 		return protocol.Errorf(protocol.CodeTimeout, "it still ran after %v, and was stopped. Raise timeout_ms", limit)
-	} else if errors.Is(err, backend.ErrBusy) {
+	case errors.Is(err, backend.ErrBusy):
 		return errNeverIdle
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	if *result = (protocol.Triggered{}); reply.Threw {
@@ -114,13 +115,13 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	return err
 }
 
-func (st *stage) triggerModule(ctx context.Context) (s *session.Session, module probes.Module, err error) {
-	for _, s = range st.sessions {
+func (st *stage) triggerModule(ctx context.Context) (module probes.Module, err error) {
+	for _, s := range st.sessions {
 		if module, err = invoke.LoadedModule(ctx, st.as(s), st.trigger.File); err == nil {
 			break
 		}
 	}
-	return s, module, err
+	return module, err
 }
 
 // awaitIdle waits until a program is between two of its tasks.
