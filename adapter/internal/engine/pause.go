@@ -158,6 +158,9 @@ func (p *Pause) Resume(ctx context.Context) error {
 	return p.leave(ctx, runcontrol.ResumeRequested{From: p.from()}, nil)
 }
 
+// Rejected tells a promise's rejection from the other kinds of CauseException.
+func (p *Pause) Rejected() bool { return p.halt.Throw != nil && p.halt.Throw.Rejection }
+
 // RequestPause asks the target to stop at its next statement, which an idle one may not reach for long.
 // It waits for the runtime to accept that, so that an event which the client causes next comes after it,
 // and reports false if there was no answer in time. The request stands even then.

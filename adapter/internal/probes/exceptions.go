@@ -94,6 +94,9 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	if frame == nil && onlyUncaught && stop.Uncaught {
 		frame = stop.Frames[0]
 	}
+	if host, ok := stop.Target.Host.(interface{ LacksAsyncStacks() bool }); ok && frame == nil && stop.Rejected() && host.LacksAsyncStacks() {
+		p.run.stackless.Store(true)
+	}
 	if frame == nil || p.File != "" && !p.passesFile(ctx, stop) {
 		return
 	}

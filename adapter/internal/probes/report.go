@@ -92,6 +92,9 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 			sentences = append(sentences, "a rejection that starts in a library may be missed")
 		}
 	}
+	if p.run.stackless.Load() && p.Exceptions == protocol.ExceptionsMine {
+		sentences = append(sentences, "this version of Node has no async stacks, so a rejection that starts in a library may have been missed; exceptions \"uncaught\" finds one that nothing handles")
+	}
 	if p.run.unreadExits > 0 && (p.Function != "" || p.Writes != "") {
 		sentences = append(sentences, "the program ended before the probe's last look, so a pending result or an unseen change may be missing")
 	}

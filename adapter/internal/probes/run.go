@@ -13,6 +13,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"stepgate/adapter/internal/engine"
@@ -69,6 +70,8 @@ type Run struct {
 	armedAt, stoppedAt time.Time
 	// shortStacks says that a program was too busy for async stacks.
 	shortStacks bool
+	// stackless says that a throw was passed over in a runtime whose stacks cannot show whether the project awaits it.
+	stackless atomic.Bool
 	// exits holds the watch of each target that a probe must read before it exits.
 	exits map[*engine.Target]engine.Undo
 	// unreadExits counts the targets that began to exit, and that the probes have not been seen to read.
@@ -99,7 +102,7 @@ type probe struct {
 	unknownFile string
 }
 
-// Arm sets probes that have passed Check. The caller must Stop the run.
+// Arm sets probes that have passed check.Probes. The caller must Stop the run.
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
 	options.Compile = options.Compile && compilable(specs)
 	run := &Run{options: options, accounts: map[*engine.Session]*account{}, exits: map[*engine.Target]engine.Undo{}}

@@ -6,6 +6,7 @@ import (
 
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/probes/check"
 	"stepgate/adapter/protocol"
 	"stepgate/logpoints"
 )
@@ -18,7 +19,7 @@ type Stream struct {
 	Hit func(protocol.Hit)
 }
 
-// NewStream checks probes and their messages, in place of Check. It returns the probes with the values that those need.
+// NewStream checks probes and their messages, in place of check.Probes. It returns the probes with the values that those need.
 func NewStream(specs []protocol.Probe, messages []string, hit func(protocol.Hit)) (*Stream, []protocol.Probe, error) {
 	if len(messages) != len(specs) || slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Line == 0 }) {
 		return nil, nil, protocol.Errorf(protocol.CodeInvalidArg, "messages needs one template for each probe, and each probe a line")
@@ -26,7 +27,7 @@ func NewStream(specs []protocol.Probe, messages []string, hit func(protocol.Hit)
 	stream, specs := &Stream{Hit: hit}, slices.Clone(specs)
 	for i, spec := range specs {
 		rule, err := binding.BreakpointSpec{Condition: spec.When, LogMessage: messages[i]}.Rule()
-		if code, problem := check(spec); err == nil && problem != "" {
+		if code, problem := check.Probe(spec); err == nil && problem != "" {
 			err = protocol.Errorf(code, "probes[%d] %s", i, problem)
 		} else if err == nil && rule.Log == nil {
 			err = protocol.Errorf(protocol.CodeInvalidArg, "messages[%d] is empty; say what to print", i)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"stepgate/adapter/internal/probes/check"
+
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/probes/snippet"
 )
@@ -18,7 +20,7 @@ func generated(ctx context.Context, spot scripts.Spot, expressions ...string) []
 }
 
 // maxLocals bounds the variables that are read at each hit. The innermost are kept.
-const maxLocals = 24
+const maxLocals = check.MaxValues
 
 func localsAt(ctx context.Context, spot scripts.Spot) []string {
 	names := spot.LocalNames(ctx)

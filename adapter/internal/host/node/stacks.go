@@ -27,5 +27,9 @@ func (h *thread) guardStacks() (settle func()) {
 		if resultOf(h.target.Context(), reply, &crashes) != nil || !crashes {
 			h.cdp.Send("Runtime.setMaxCallStackSizeToCapture", cdp.Params{"size": defaultStackSize})
 		}
+		h.stackless.Store(crashes)
 	}
 }
+
+// LacksAsyncStacks reports whether guardStacks has left them off.
+func (h *thread) LacksAsyncStacks() bool { return h.stackless.Load() }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -35,6 +36,8 @@ type thread struct {
 	pid     int
 	process bool
 	hooks   moduleHooks
+	// stackless is set by guardStacks.
+	stackless atomic.Bool
 	// These belong to the connection's reader: see IsEcho.
 	awaitsNodesText bool
 	nodeRepeatsAs   string

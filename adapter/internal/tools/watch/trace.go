@@ -12,6 +12,7 @@ import (
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/probes"
+	"stepgate/adapter/internal/probes/check"
 	"stepgate/adapter/protocol"
 	"stepgate/adapter/protocol/wire"
 )
@@ -55,7 +56,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 		send := func(hit protocol.Hit) { r.Output(protocol.HitEvent.Wire(), hitBytes(hit), hit) }
 		stream, args.Probes, err = probes.NewStream(args.Probes, live.Messages, send)
 	} else {
-		err = probes.Check(args.Probes)
+		err = check.Probes(args.Probes)
 	}
 	if err != nil {
 		return result, err

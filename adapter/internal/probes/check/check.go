@@ -1,4 +1,5 @@
-package probes
+// Package check refuses probes that ask for nothing, or for what cannot go together.
+package check
 
 import (
 	"fmt"
@@ -12,8 +13,11 @@ import (
 // maxProbes keeps each probe's share of an answer large enough to be of use.
 const maxProbes = 16
 
-// Check refuses probes that are malformed, before any program is touched.
-func Check(specs []protocol.Probe) error {
+// MaxValues bounds the expressions that a probe reads at one place.
+const MaxValues = 24
+
+// Probes refuses probes that are malformed, before any program is touched.
+func Probes(specs []protocol.Probe) error {
 	if len(specs) == 0 {
 		return protocol.Errorf(protocol.CodeMissingArg, `probes is empty; give at least one, such as {"file":"src/cart.ts","line":11}`)
 	}
@@ -21,14 +25,15 @@ func Check(specs []protocol.Probe) error {
 		return protocol.Errorf(protocol.CodeLimitExceeded, "a trace takes at most %d probes; split them over several calls", maxProbes)
 	}
 	for i, spec := range specs {
-		if code, problem := check(spec); problem != "" {
+		if code, problem := Probe(spec); problem != "" {
 			return protocol.Errorf(code, "probes[%d] %s", i, problem)
 		}
 	}
 	return nil
 }
 
-func check(spec protocol.Probe) (protocol.Code, string) {
+// Probe returns what is wrong with one probe, or "".
+func Probe(spec protocol.Probe) (protocol.Code, string) {
 	kinds := slices.DeleteFunc([]bool{spec.Line != 0, spec.Function != "", spec.Exceptions != "", spec.Writes != ""}, func(is bool) bool { return !is })
 	switch {
 	case len(kinds) != 1:
@@ -41,8 +46,8 @@ func check(spec protocol.Probe) (protocol.Code, string) {
 		return protocol.CodeMissingArg, "needs file beside line"
 	case len(spec.Values) > 0 && spec.Line == 0:
 		return protocol.CodeInvalidArg, "has values, which only a probe with line takes"
-	case len(spec.Values) > maxLocals:
-		return protocol.CodeLimitExceeded, fmt.Sprintf("has more than %d values; use a second probe", maxLocals)
+	case len(spec.Values) > MaxValues:
+		return protocol.CodeLimitExceeded, fmt.Sprintf("has more than %d values; use a second probe", MaxValues)
 	case spec.When != "" && spec.Line == 0 && spec.Function == "":
 		return protocol.CodeInvalidArg, "has when, which only a probe with line or function takes"
 	case !slices.Contains([]string{"", protocol.ExceptionsMine, protocol.ExceptionsUncaught}, spec.Exceptions):
