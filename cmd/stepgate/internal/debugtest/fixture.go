@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // Fixture returns a private copy of the folder testdata/name. If its
@@ -30,6 +31,9 @@ func hasBuildScript(folder string) bool {
 	return err == nil && json.Unmarshal(data, &manifest) == nil && manifest.Scripts.Build != ""
 }
 
+// buildPatience is for a fixture that runs a dozen compilers, on a machine that runs other tests too.
+const buildPatience = 10 * time.Minute
+
 func built(t testing.TB, source string) string {
 	t.Helper()
 	cache := filepath.Join(Root(), ".tools", "fixtures", filepath.Base(source)+"-"+fingerprint(t, source))
@@ -43,7 +47,12 @@ func built(t testing.TB, source string) string {
 	}
 	project := NewProject(t)
 	must(t, os.CopyFS(project.Dir, os.DirFS(source)))
-	project.Run("npm", "run", "build")
+	build := project.Start("npm", "run", "build")
+	select {
+	case <-build.exited:
+	case <-time.After(buildPatience):
+	}
+	build.WantExit(0)
 
 	partial := filepath.Join(cache, "partial")
 	must(t, os.RemoveAll(partial))
