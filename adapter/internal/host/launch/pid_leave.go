@@ -21,22 +21,18 @@ const (
 // AwaitOpened calls connect if a process has an inspector that a stepgate opened.
 // It waits for one that was asked for and may still open. It fails when ctx ends.
 func AwaitOpened(ctx context.Context, pid int, connect func(Endpoint)) error {
-	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, slowestWatch) {
+	settled := func() bool {
 		l, err := lockLedger(ctx, pid)
 		if err != nil {
-			return err
+			return false // ctx has ended, and so does the polling.
 		}
-		settled := l.connectIfOpened(context.WithoutCancel(ctx), connect)
-		l.unlock()
-		if settled {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
+		defer l.unlock()
+		return l.connectIfOpened(context.WithoutCancel(ctx), connect)
 	}
+	if !pollSlowing(ctx, slowestWatch, settled) {
+		return ctx.Err()
+	}
+	return nil
 }
 
 // connectIfOpened returns false if it is too early to tell.
