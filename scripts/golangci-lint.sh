@@ -4,7 +4,12 @@
 set -eu
 
 version=2.12.2
-prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools/golangci-lint-$version
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+prefix=$tools/golangci-lint-$version
+
+# Cached findings hold absolute paths. Read from another checkout, they point at
+# files that may be gone, and the //nolint lines in those files are then missed.
+export GOLANGCI_LINT_CACHE=$tools/golangci-lint-cache
 
 if [ ! -x "$prefix/bin/golangci-lint" ]; then
 	echo "Installing golangci-lint $version into .tools" >&2
