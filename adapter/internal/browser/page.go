@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"stepgate/adapter/internal/backend"
@@ -16,9 +15,7 @@ import (
 type Page struct {
 	pages  *Pages
 	target Target
-	// watching keeps the calls that start and stop a watch in the order of its changes.
-	watching sync.Mutex
-	watch    atomic.Pointer[redirectWatch]
+	watch  atomic.Pointer[redirectWatch]
 
 	// The rest is guarded by pages.mu.
 	paused bool
@@ -58,8 +55,6 @@ func (p *Page) apply(event cdp.Event) {
 	switch event.Method {
 	case "Debugger.paused", "Debugger.resumed":
 		p.pages.update(func() { p.paused = event.Method == "Debugger.paused" })
-	case "Fetch.requestPaused":
-		p.judgeRequest(event)
 	case "Page.javascriptDialogOpening":
 		var opened struct{ Type, Message, DefaultPrompt string }
 		if decode(event, &opened) {

@@ -3,12 +3,11 @@ package browser
 import (
 	"sync/atomic"
 
-	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/backend/v8/intercept"
 )
 
 // redirectWatch judges each document that a page asks for, before the request is sent.
 type redirectWatch struct {
-	permit  func(url string) error
 	refusal atomic.Pointer[error]
 }
 
@@ -22,39 +21,22 @@ func (w *redirectWatch) refused() error {
 
 // watchRedirects holds the page's documents to permit until stop is called. A newer watch replaces it.
 func (p *Page) watchRedirects(permit func(url string) error) (watch *redirectWatch, stop func()) {
-	watch = &redirectWatch{permit: permit}
+	watch = &redirectWatch{}
 	if permit == nil {
 		return watch, func() {}
 	}
-	p.watching.Lock()
-	defer p.watching.Unlock()
 	p.watch.Store(watch)
-	// This is in force at once, but a paused or busy page would hold up the reply.
-	p.Session().Send("Fetch.enable", cdp.Params{"patterns": []cdp.Params{{"resourceType": "Document"}}})
-	return watch, func() {
-		p.watching.Lock()
-		defer p.watching.Unlock()
-		if p.watch.CompareAndSwap(watch, nil) {
-			p.Session().Send("Fetch.disable", nil)
+	// An iframe may load anything, since it is judged when it is acted on.
+	judge := func(held *intercept.Request) {
+		if p.watch.Load() == watch && held.FrameID == p.target.ChromeID {
+			if err := permit(held.Request.URL + held.Request.URLFragment); err != nil {
+				watch.refusal.CompareAndSwap(nil, &err)
+				held.Fail("BlockedByClient")
+				return
+			}
 		}
+		held.Next()
 	}
-}
-
-// judgeRequest runs on the reader. An iframe may load anything, since it is judged when it is acted on.
-func (p *Page) judgeRequest(event cdp.Event) {
-	var held struct {
-		RequestID, FrameID string
-		Request            struct{ URL, URLFragment string }
-	}
-	if !decode(event, &held) {
-		return
-	}
-	if watch := p.watch.Load(); watch != nil && held.FrameID == p.target.ChromeID {
-		if err := watch.permit(held.Request.URL + held.Request.URLFragment); err != nil {
-			watch.refusal.CompareAndSwap(nil, &err)
-			p.Session().Send("Fetch.failRequest", cdp.Params{"requestId": held.RequestID, "errorReason": "BlockedByClient"})
-			return
-		}
-	}
-	p.Session().Send("Fetch.continueRequest", cdp.Params{"requestId": held.RequestID})
+	_, stop = intercept.Add(p.Session(), intercept.Rule{Stage: intercept.BeforeSending, Patterns: []intercept.Pattern{{Type: "Document"}}, Guard: true, Handle: judge})
+	return watch, stop
 }

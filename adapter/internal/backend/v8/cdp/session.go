@@ -25,6 +25,9 @@ type Session struct {
 	// debuggerCalls orders the Debugger domain's calls, and guards debuggerOff.
 	debuggerCalls sync.Mutex
 	debuggerOff   bool
+
+	// shared holds a function for each key of Shared.
+	shared sync.Map
 }
 
 type listener struct{ handle func(Event) }
@@ -37,6 +40,12 @@ func (s *Session) Conn() *Conn { return s.conn }
 
 // Done is closed when the session or its connection has ended.
 func (s *Session) Done() <-chan struct{} { return s.done }
+
+// Shared returns the one value that all users of the session have under a key. The first of them creates it.
+func (s *Session) Shared(key any, create func() any) any {
+	get, _ := s.shared.LoadOrStore(key, sync.OnceValue(create))
+	return get.(func() any)()
+}
 
 // Close forgets a session whose target has gone, and fails its outstanding
 // calls, which a runtime never answers. Closing the root closes the connection.
