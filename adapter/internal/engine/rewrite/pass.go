@@ -1,0 +1,70 @@
+package rewrite
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stepgate/adapter/internal/instrument"
+)
+
+// Pass rewrites whole scripts of a launched program as they load. It needs no debugger.
+type Pass struct {
+	// Root and Skip say which texts are offered: see Offers. The debuggee applies them, with no round trip.
+	Root string
+	Skip []string
+	// Global is the name by which rewritten code reaches the result of Runtime.
+	Global string
+	// Runtime is a JavaScript function expression, (require, send) => object. It is run once in
+	// each thread, in its main realm, before the first rewritten text. The result becomes the global
+	// named Global, which is not enumerable, there and in each vm context that gets a rewritten text.
+	// require is Node's, and undefined in a page. send takes a string to Received.
+	Runtime string
+	// Rewrite returns the edits of one text. They may move columns, and never lines. With none, or
+	// with an error, the text stays as it is. The thread waits for it, and several may do so at once.
+	Rewrite func(context.Context, Loading) (instrument.Edits, error)
+	// Refused, if set, is told of a text that stays as it is although Rewrite gave edits, as when they break its syntax.
+	Refused func(url string, err error)
+	// Received takes what one thread sends, in order. It runs on a connection's reader, and must not wait for a reply.
+	Received func(Thread, string)
+}
+
+// Loading is a text that is about to be compiled. It is JavaScript, and every other tool has had its turn.
+type Loading struct {
+	Thread Thread
+	// URL is the script's name as the program gave it: a path or a URL.
+	URL  string
+	Goal instrument.Goal
+	Text string
+}
+
+// Thread is one thread of JavaScript under a Pass.
+type Thread struct {
+	// ID is its number in the session, from 1.
+	ID   int
+	Side Side
+	// PID is that of its process, or 0 in a browser.
+	PID int
+}
+
+// Side says what kind of thread one is.
+type Side string
+
+// The sides. Server is the main thread of any Node process.
+const (
+	Server Side = "server"
+	Worker Side = "worker"
+	Page   Side = "page"
+)
+
+// Offers reports whether a text of that name is given to Rewrite: one that has none of the Skip
+// substrings, and is under Root or is no absolute path at all, as webpack-internal:///./a.js.
+// A file: URL must be given as its path. Both the name and Skip are compared with forward slashes.
+func (p *Pass) Offers(name string) bool {
+	slashed := filepath.ToSlash(name)
+	if name == "" || slices.ContainsFunc(p.Skip, func(part string) bool { return strings.Contains(slashed, part) }) {
+		return false
+	}
+	return !filepath.IsAbs(name) || strings.HasPrefix(slashed, strings.TrimSuffix(filepath.ToSlash(p.Root), "/")+"/")
+}
