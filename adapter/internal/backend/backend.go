@@ -48,6 +48,8 @@ type Location struct {
 // The names under which our code runs in a debuggee. Code that ends in one of
 // these comments is not announced, and so is not taken for the program's.
 const (
+	// GlobalPrefix starts the name of each global and variable that we add.
+	GlobalPrefix = "__stepgate"
 	OwnScriptURL = "stepgate:"
 	// OwnScript ends code that the runtime must never halt in.
 	OwnScript = "\n//# sourceURL=" + OwnScriptURL

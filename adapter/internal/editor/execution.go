@@ -128,7 +128,8 @@ func (e *editor) stackTrace(ctx context.Context, r *dispatch.Request, args dap.S
 	for _, row := range rows {
 		frame := row.frame
 		if row.label {
-			label := &engine.Frame{Pause: pause, Index: frame.Index, Spot: frame.Spot}
+			label := &engine.Frame{Pause: pause}
+			label.Index, label.Spot = frame.Index, frame.Spot
 			id := s.Handles.Add(handles.Referent{Target: pause.Target, Pause: pause, Frame: label})
 			body.StackFrames = append(body.StackFrames, stackFrame{ID: id, Name: frame.Boundary, PresentationHint: "label"})
 			continue

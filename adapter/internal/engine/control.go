@@ -6,7 +6,6 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/runcontrol"
-	"stepgate/adapter/internal/engine/scripts"
 )
 
 // This file carries out what runcontrol decides, and decides nothing itself.
@@ -18,10 +17,7 @@ type control struct {
 	halt  *halt
 	pause *Pause
 	// move belongs to the client's step or restart that is under way.
-	move    *move
-	markers markers
-	// skipped holds the scripts of which the runtime has been told to skip parts.
-	skipped []*scripts.Script
+	move *move
 }
 
 // outcome is what came of one event.
@@ -65,9 +61,9 @@ func (t *Target) decide(event runcontrol.Event, result *outcome) (later []runcon
 			t.Session.events.Add(Continued{c.pause})
 			c.pause = nil
 		case runcontrol.ClearMarkers:
-			c.markers.clear(t.Backend)
+			t.guide.ClearMarkers()
 		case runcontrol.Skip:
-			t.setSkipping(action.On)
+			t.guide.SetSkipping(action.On)
 		case runcontrol.Interrupt:
 			result.sent, result.request = t.Backend.Interrupt(), action.Request
 			if action.Wake {
@@ -92,7 +88,7 @@ func (t *Target) actLater(action runcontrol.Action, h *halt, m *move, result *ou
 	case runcontrol.Resume:
 		result.sent = t.Backend.Resume()
 	case runcontrol.Step:
-		result.sent = t.Backend.Step(action.Kind, t.passOver(action, h, m))
+		result.sent = t.Backend.Step(action.Kind, t.guide.PassOver(t.ctx, action, h.spots[0], m.origin()))
 	case runcontrol.RestartFrame:
 		result.sent = t.Backend.RestartFrame(m.restart)
 	case runcontrol.ReleaseValues:
@@ -102,9 +98,9 @@ func (t *Target) actLater(action runcontrol.Action, h *halt, m *move, result *ou
 	case runcontrol.MarkEntry:
 		t.markEntry(h, action.InLoader)
 	case runcontrol.MarkReturns:
-		t.markReturns(h)
+		t.guide.MarkReturns(t.ctx, h.stack())
 	case runcontrol.MarkCaller:
-		t.markCaller(h, action.From)
+		t.guide.MarkCaller(t.ctx, h.stack(), action.From)
 	case runcontrol.KeepReturn:
 		t.keepReturn(h, m)
 	case runcontrol.ReplayEntry:

@@ -83,9 +83,9 @@ func (t *Target) markEntry(h *halt, inLoader bool) {
 	}
 	s.mu.Unlock()
 	if inLoader {
-		t.addMarker(t.Host.(ModuleHolder).BreakInModule(t.ctx, h.Frames[0].ID))
+		t.guide.AddMarker(t.Host.(ModuleHolder).BreakInModule(t.ctx, h.Frames[0].ID))
 	} else {
-		t.mark(h.spots[0].Script, h.spots[0].At)
+		t.guide.Mark(h.spots[0].Script, h.spots[0].At)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/frames"
 	"stepgate/adapter/internal/names"
 	"stepgate/adapter/internal/values"
 )
@@ -122,7 +123,7 @@ func (t *Target) judgeThrow(h *halt) *wantedThrow {
 		if err != nil {
 			return false
 		}
-		holds, _ := t.Realm.Test(t.ctx, whereOf(&h.Frames[0]), condition, "error", exception)
+		holds, _ := t.Realm.Test(t.ctx, frames.WhereOf(&h.Frames[0]), condition, "error", exception)
 		return holds
 	})
 	if !wanted {

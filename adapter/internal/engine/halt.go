@@ -7,6 +7,7 @@ import (
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/engine/stepping"
 )
 
 // halt is a stop as the runtime reports it. Most are for our own purposes, and no client sees them.
@@ -85,7 +86,7 @@ func (t *Target) describe(h *halt, reports waiting) runcontrol.Stop {
 	if stop.URL != backend.WakeURL {
 		t.showPoints(h, reports, h.Breakpoints)
 	}
-	stop.Hit, stop.Write, stop.AtMarker = len(h.hits) > 0, len(h.watched) > 0, t.atMarker(h)
+	stop.Hit, stop.Write, stop.AtMarker = len(h.hits) > 0, len(h.watched) > 0, t.guide.AtMarker(t.ctx, h.Breakpoints)
 	if host, ok := t.Host.(ModuleHolder); ok && stop.AtBreakpoint {
 		stop.Hook = host.HookAmong(t.ctx, h.Breakpoints)
 	}
@@ -94,6 +95,8 @@ func (t *Target) describe(h *halt, reports waiting) runcontrol.Stop {
 	stop.OwnThrows = t.throws.everWatched
 	return stop
 }
+
+func (h *halt) stack() stepping.Stack { return stepping.Stack{Calls: h.Frames, Spots: h.spots} }
 
 func (h *halt) functions() []backend.Location {
 	functions := make([]backend.Location, len(h.Frames))

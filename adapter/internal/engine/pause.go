@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/frames"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/protocol"
 )
@@ -38,6 +39,26 @@ type Pause struct {
 	number int
 }
 
+// Frame is one entry of a pause's stack.
+type Frame struct {
+	Pause *Pause
+	frames.Frame
+}
+
+// maxAsyncFrames bounds the frames that follow the synchronous ones.
+const maxAsyncFrames = 100
+
+func (t *Target) framesOf(p *Pause) (all []*Frame) {
+	h, in := p.halt, &frames.Thread{Context: t.ctx, Realm: t.Realm, Runtime: t.Backend}
+	for i := range h.Frames {
+		all = append(all, &Frame{p, in.Live(i, h.spots[i], &h.Frames[i])})
+	}
+	for _, call := range h.Async[:min(len(h.Async), maxAsyncFrames)] {
+		all = append(all, &Frame{p, in.Recorded(len(all), t.Scripts.Spot(call.Location), call)})
+	}
+	return all
+}
+
 // Watched is a write that a point wants clients to see as a pause.
 type Watched struct {
 	Point *Point
@@ -61,9 +82,9 @@ func (t *Target) show(how runcontrol.Show) {
 	pause.Cause, pause.AtDebugger = how.Cause, how.AtDebugger
 	switch {
 	case how.Again:
-		frames := pause.Frames
+		stack := pause.Frames
 		*pause = *h.shown
-		pause.Frames = frames
+		pause.Frames = stack
 	case how.Unasked:
 		pause.Reason, pause.Data = h.Reason, h.Data
 	case how.Cause == runcontrol.CauseBreakpoint:
@@ -79,6 +100,7 @@ func (t *Target) show(how runcontrol.Show) {
 			pause.Returned = c.move.returned
 		}
 	}
+	pause.Frames[0].AtEntry = pause.Cause == runcontrol.CauseEntry
 	s.lastPause++
 	pause.ID, pause.number = s.lastPause, c.state.Pause
 	c.pause, c.move, h.shown = pause, nil, pause

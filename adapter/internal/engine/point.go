@@ -8,6 +8,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/cost"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/logpoints"
 )
@@ -49,8 +50,7 @@ type Point struct {
 	// number names the point in a debuggee. dormant is set until one with a Compiler has a breakpoint, and stopsAwake has its Stops.
 	number              int
 	dormant, stopsAwake bool
-	// paidUntil is the end of the time that has been charged to its passes.
-	paidUntil time.Time
+	meter               cost.Meter
 }
 
 // Capture is what a point reads at one place. Its expressions are in generated names.

@@ -11,6 +11,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/cost"
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
@@ -63,9 +64,9 @@ func (t *Target) reported(payload string) {
 	default:
 		w.byCapture[report.ID] = record
 	}
-	cost := report.Took
+	took := report.Took
 	if from != nil && !waits {
-		cost += from.point.costOfPass(time.Now())
+		took += from.point.meter.Pass(time.Now())
 	}
 	s.mu.Unlock()
 	if incomplete.Ticket != 0 && from != nil && !from.Stop {
@@ -73,7 +74,7 @@ func (t *Target) reported(payload string) {
 	}
 	if from != nil && !waits {
 		from.Sink(t.ctx, record)
-		from.point.spend(cost, false)
+		from.point.spend(took, false)
 	}
 }
 
@@ -110,7 +111,7 @@ func (t *Target) showPoints(h *halt, reports waiting, hit []backend.BreakpointID
 
 	ctx, cancel := context.WithTimeout(t.ctx, patience)
 	defer cancel()
-	bill, unseen := newHaltBill(h), t.newPause(h)
+	bill, unseen := cost.NewBill[*Point](len(h.Frames)), t.newPause(h)
 	if h.Throw != nil {
 		unseen.Cause, unseen.Exception, unseen.Uncaught = runcontrol.CauseException, h.Throw.Value, h.Throw.Uncaught
 	}
@@ -118,7 +119,7 @@ func (t *Target) showPoints(h *halt, reports waiting, hit []backend.BreakpointID
 		if Permit(ctx, h.spots[0].Script, p.Owner) == nil {
 			p.Thrown(ctx, unseen)
 		}
-		bill.add(p, 0)
+		bill.Add(p, p.Spent != nil, 0)
 	}
 	for _, d := range deliveries {
 		if d.halted {
@@ -128,7 +129,7 @@ func (t *Target) showPoints(h *halt, reports waiting, hit []backend.BreakpointID
 			d.record.Report = t.Realm.Complete(ctx, unseen.Frames[0].Where(), d.record.Report)
 		}
 		d.to.Sink(ctx, d.record)
-		bill.add(d.to.point, d.record.Took)
+		bill.Add(d.to.point, d.to.point.Spent != nil, d.record.Took)
 	}
 	h.hits, h.watched = unseen.Hits, unseen.Watched
 	t.bill.Store(bill)

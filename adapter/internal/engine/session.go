@@ -19,9 +19,11 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/confine"
 	"stepgate/adapter/internal/engine/announce"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/protocol"
@@ -41,6 +43,8 @@ type Options struct {
 	ContinueOnAttach bool
 	// NoDebugger leaves the debugger off: nothing pauses, and no script is known.
 	NoDebugger bool
+	// Pass, if set, rewrites whole scripts as they load. It is for a launch with NoDebugger.
+	Pass *rewrite.Pass
 	// MayRead, if set, confines the files that the session reads.
 	MayRead func(path string) bool
 	// Workspace is what files are opened through, so that no link leads out of it after MayRead has looked.
@@ -103,7 +107,7 @@ type Session struct {
 type Owner any
 
 // GlobalPrefix starts the name of each global that a session adds to a debuggee.
-const GlobalPrefix = "__stepgate"
+const GlobalPrefix = backend.GlobalPrefix
 
 // patience is how long an answer waits for a busy target, before it is given without.
 const patience = scripts.Patience

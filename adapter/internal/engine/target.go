@@ -3,14 +3,19 @@ package engine
 import (
 	"context"
 	"crypto/rand"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/cost"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/engine/stepping"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -50,9 +55,10 @@ type Target struct {
 	cancel     context.CancelFunc
 	isRoot     atomic.Bool
 	binder     *binding.Binder
+	guide      *stepping.Guide
 	reconciler reconciler
 	// bill is what the current halt costs the points that looked at it.
-	bill atomic.Pointer[haltBill]
+	bill atomic.Pointer[cost.Bill[*Point]]
 	// lateRecord hands over the record of a condition that is evaluated during a halt.
 	lateRecord atomic.Pointer[Record]
 
@@ -119,6 +125,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	s.lastThread++
 	t.Thread = s.lastThread
 	t.binder = s.binding.NewBinder(thread{spec.Backend, t}, t.Thread)
+	t.guide = stepping.NewGuide(spec.Backend, s.Traits.Internal, func(script *scripts.Script) iter.Seq[scripts.Position] { return maps.Keys(t.binder.In(script)) })
 	s.targets = append(s.targets, t)
 	if root {
 		s.dethrone()
@@ -241,7 +248,7 @@ func (t *Target) apply(event backend.Event) {
 	case *backend.Resumed:
 		t.drive(runcontrol.Resumed{}, nil)
 		if bill := t.bill.Swap(nil); bill != nil {
-			bill.charge()
+			bill.Charge(func(p *Point, took time.Duration) { p.spend(took, true) })
 		}
 	case *backend.ConsoleCall:
 		t.consoleCalled(event)

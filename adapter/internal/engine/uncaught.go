@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/frames"
 	"stepgate/adapter/internal/engine/scripts"
 )
 
@@ -37,7 +38,7 @@ func (t *Target) goesUncaught(h *halt) bool {
 // nothing but the runtime's start-up is waiting for, with no try on the way.
 func (t *Target) leavesModule(h *halt) bool {
 	for i, spot := range h.spots {
-		if spot.Script.Module && isTopLevel(&h.Frames[i], spot.Script) {
+		if spot.Script.Module && frames.IsTopLevel(&h.Frames[i], spot.Script) {
 			return t.isImportedAtStart(h, i) && !t.catches(h.spots[:i+1]...)
 		}
 	}

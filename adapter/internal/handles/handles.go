@@ -6,6 +6,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/frames"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -21,7 +22,7 @@ type Referent struct {
 	Pause *engine.Pause
 
 	Frame  *engine.Frame
-	Scope  *engine.Scope
+	Scope  *frames.Scope
 	Object *values.Ref
 	// Arguments holds the objects of a console call. With Bundled, they are one level down.
 	Arguments []*backend.Value

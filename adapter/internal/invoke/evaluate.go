@@ -9,6 +9,7 @@ import (
 
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/frames"
 	"stepgate/adapter/internal/probes"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
@@ -72,7 +73,7 @@ func LoadedModule(ctx context.Context, r *dispatch.Request, name string) (probes
 }
 
 // ScopeHolding returns the innermost scope that declares a name, or nil.
-func ScopeHolding(ctx context.Context, frame *engine.Frame, name string) *engine.Scope {
+func ScopeHolding(ctx context.Context, frame *engine.Frame, name string) *frames.Scope {
 	if frame == nil {
 		return nil
 	}

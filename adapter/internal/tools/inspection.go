@@ -9,6 +9,7 @@ import (
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/frames"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
@@ -62,7 +63,7 @@ func getScope(ctx context.Context, r *dispatch.Request, args protocol.GetScopeAr
 		listing.Items = listing.Items[min(offset, len(listing.Items)):min(offset+count, len(listing.Items))]
 	} else {
 		scopes := frame.Scopes()
-		at := slices.IndexFunc(scopes, func(scope engine.Scope) bool { return scope.Type == args.ScopeType })
+		at := slices.IndexFunc(scopes, func(scope frames.Scope) bool { return scope.Type == args.ScopeType })
 		if at < 0 {
 			return result, protocol.Errorf(protocol.CodeNoScope, "frame %d has no %s scope; it has %s", args.FrameIndex, args.ScopeType, strings.Join(describe.Frame(ctx, frame).ScopeTypes, ", "))
 		}

@@ -26,10 +26,10 @@ const (
 // the list. Nothing under the list may import any of it. An entry includes the folders below it that have none.
 var layers = [][]string{
 	{"backend", "jssyntax"},
-	{"backend/v8", "names", "instrument", "engine/runcontrol"},
+	{"backend/v8", "names", "instrument", "engine/runcontrol", "engine/cost"},
 	{"frameworks"},
 	{"engine/scripts", "engine/rewrite", "values"},
-	{"engine/binding"},
+	{"engine/binding", "engine/frames", "engine/stepping"},
 	{"engine"},
 	{"health", "host/launch", "probes", "profile", "browser"},
 	{"host/node", "host/chrome"},

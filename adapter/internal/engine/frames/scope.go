@@ -1,4 +1,4 @@
-package engine
+package frames
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ func (f *Frame) Scopes() []Scope {
 		return nil
 	}
 	local := 0
-	if ctx := f.Pause.Target.ctx; f.translated(ctx) {
+	if ctx := f.in.Context; f.translated(ctx) {
 		local = f.Spot.LocalScopes(ctx, f.call.Scopes)
 	}
 	var scopes []Scope
@@ -75,7 +75,7 @@ func (s Scope) Variables(ctx context.Context, start, count int) (values.Listing,
 
 // page counts start and count in the runtime's variables.
 func (s Scope) page(ctx context.Context, start, count int) (values.Listing, error) {
-	listing, err := s.Frame.Pause.Target.Realm.Properties(ctx, s.Frame.Where(), values.RefOf(s.Object.ObjectID),
+	listing, err := s.Frame.in.Realm.Properties(ctx, s.Frame.Where(), values.RefOf(s.Object.ObjectID),
 		values.Query{Start: start, Count: count, Scope: !s.isObject()})
 	if err != nil {
 		return listing, err
@@ -96,7 +96,7 @@ func (s Scope) page(ctx context.Context, start, count int) (values.Listing, erro
 	}
 	before := len(listing.Items)
 	listing.Items = slices.DeleteFunc(listing.Items, func(item values.Property) bool {
-		return strings.HasPrefix(item.Name, GlobalPrefix) || item.Name == "" && !s.isObject()
+		return strings.HasPrefix(item.Name, backend.GlobalPrefix) || item.Name == "" && !s.isObject()
 	})
 	listing.Total -= before - len(listing.Items)
 	return listing, nil
@@ -119,7 +119,7 @@ func (s Scope) markUnset(ctx context.Context, items []values.Property) {
 		return
 	}
 	var unset []int
-	found, _, _ := s.Frame.Pause.Target.Realm.Evaluate(ctx, values.Evaluation{Where: s.Frame.Where(), Expression: "[" + strings.Join(tests, ",") + "]", ByValue: true})
+	found, _, _ := s.Frame.in.Realm.Evaluate(ctx, values.Evaluation{Where: s.Frame.Where(), Expression: "[" + strings.Join(tests, ",") + "]", ByValue: true})
 	_ = json.Unmarshal(found.JSON, &unset) // After a failure they stay undefined.
 	for i := range min(len(unset), len(doubtful)) {
 		if unset[i] == 1 {
@@ -162,7 +162,7 @@ func (s Scope) SetVariable(ctx context.Context, name, expression string) (values
 	if thrown != nil {
 		return values.Value{}, thrown, nil
 	}
-	realm, object := s.Frame.Pause.Target.Realm, values.RefOf(s.Object.ObjectID)
+	realm, object := s.Frame.in.Realm, values.RefOf(s.Object.ObjectID)
 	if s.isObject() {
 		return realm.Assign(ctx, s.Frame.Where(), object, name, expression)
 	}

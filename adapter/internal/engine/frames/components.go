@@ -1,4 +1,4 @@
-package engine
+package frames
 
 import (
 	"context"
@@ -54,7 +54,7 @@ func (f *Frame) read(ctx context.Context, variable frameworks.Variable) values.P
 		return item
 	}
 	evaluation := values.Evaluation{Where: f.Where(), Expression: f.GuardUnset(ctx, variable.Code), Hidden: true}
-	switch value, thrown, err := f.Pause.Target.Realm.Evaluate(ctx, evaluation); {
+	switch value, thrown, err := f.in.Realm.Evaluate(ctx, evaluation); {
 	case err == nil && thrown == nil:
 		item.Value, item.Writable, item.Uninitialized = value, true, false
 	case thrown != nil && strings.HasSuffix(thrown.Message, frameworks.NotComputed):

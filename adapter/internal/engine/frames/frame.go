@@ -1,4 +1,5 @@
-package engine
+// Package frames reads and changes the variables of a halted call, under the names that its author wrote.
+package frames
 
 import (
 	"cmp"
@@ -6,38 +7,42 @@ import (
 	"strings"
 
 	"stepgate/adapter/internal/backend"
-	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/values"
 	"stepgate/logpoints"
 )
 
-// maxAsyncFrames bounds the frames that follow the synchronous ones.
-const maxAsyncFrames = 100
+// Thread is what the frames of one thread are read through.
+type Thread struct {
+	// Context ends when the thread does.
+	Context context.Context
+	Realm   *values.Realm
+	Runtime backend.Runtime
+}
 
-// Frame is one entry of a pause's stack.
+// Frame is one entry of a stack.
 type Frame struct {
-	Pause *Pause
 	Index int
 	scripts.Spot
 	// Boundary is set on the first frame of each async part: "await", "Timeout" and the like.
 	Boundary string
+	// AtEntry is set for the top frame of the pause at a program's start.
+	AtEntry bool
 
+	in       *Thread
 	function string
 	// call is nil for an async frame, which is only a record.
 	call *backend.Frame
 }
 
-func (t *Target) framesOf(p *Pause) []*Frame {
-	h := p.halt
-	var frames []*Frame
-	for i := range h.Frames {
-		frames = append(frames, &Frame{Pause: p, Index: i, Spot: h.spots[i], function: h.Frames[i].Function, call: &h.Frames[i]})
-	}
-	for _, call := range h.Async[:min(len(h.Async), maxAsyncFrames)] {
-		frames = append(frames, &Frame{Pause: p, Index: len(frames), Spot: t.Scripts.Spot(call.Location), function: call.Function, Boundary: call.Boundary})
-	}
-	return frames
+// Live returns the frame of a call that is on the stack.
+func (t *Thread) Live(index int, spot scripts.Spot, call *backend.Frame) Frame {
+	return Frame{Index: index, Spot: spot, in: t, function: call.Function, call: call}
+}
+
+// Recorded returns the frame of a call from before an await, a timer or a callback.
+func (t *Thread) Recorded(index int, spot scripts.Spot, call backend.StackFrame) Frame {
+	return Frame{Index: index, Spot: spot, Boundary: call.Boundary, in: t, function: call.Function}
 }
 
 // Async reports whether the frame is from before an await, a timer or a callback.
@@ -48,10 +53,11 @@ func (f *Frame) Where() values.Where {
 	if f.Async() {
 		return values.Where{}
 	}
-	return whereOf(f.call)
+	return WhereOf(f.call)
 }
 
-func whereOf(call *backend.Frame) values.Where {
+// WhereOf returns a call as values names it.
+func WhereOf(call *backend.Frame) values.Where {
 	return values.Where{FrameID: call.ID, ContextID: call.Context}
 }
 
@@ -67,7 +73,7 @@ func (f *Frame) This(ctx context.Context) *backend.Value {
 		case "":
 			return nil
 		default:
-			copied, err := f.Pause.Target.Backend.Evaluate(backend.Evaluation{Code: code + backend.OwnScript, FrameID: f.call.ID, Group: backend.HaltGroup}).Result(ctx)
+			copied, err := f.in.Runtime.Evaluate(backend.Evaluation{Code: code + backend.OwnScript, FrameID: f.call.ID, Group: backend.HaltGroup}).Result(ctx)
 			if this = &copied.Value; err != nil || copied.Exception != nil {
 				return nil
 			}
@@ -89,7 +95,7 @@ func (f *Frame) translated(ctx context.Context) bool {
 func (f *Frame) Location(ctx context.Context) scripts.Location {
 	location := f.Locate(ctx)
 	// The entry pause comes before a compiler's prologue, which may already load other modules.
-	if location.Helper && f.Index == 0 && f.Pause.Cause == runcontrol.CauseEntry {
+	if location.Helper && f.AtEntry {
 		location = f.NextMapped(ctx).Locate(ctx)
 		location.Spot = f.Spot
 	}
@@ -128,7 +134,7 @@ func (f *Frame) Evaluate(ctx context.Context, evaluation values.Evaluation) (val
 		return values.Value{}, thrown, nil
 	}
 	evaluation.Where, evaluation.Expression = f.Where(), expression
-	value, thrown, err := f.Pause.Target.Realm.Evaluate(ctx, evaluation)
+	value, thrown, err := f.in.Realm.Evaluate(ctx, evaluation)
 	if thrown != nil && strings.HasSuffix(thrown.Message, logpoints.UnsetSuffix) {
 		return values.Unavailable(), nil, nil
 	}
@@ -154,9 +160,13 @@ func (f *Frame) explainDiscarded(ctx context.Context, thrown *values.Thrown) {
 
 // AtTopLevel reports whether the frame runs a script's or a module's own statements.
 func (f *Frame) AtTopLevel() bool {
-	return !f.Async() && isTopLevel(f.call, f.Script)
+	return !f.Async() && IsTopLevel(f.call, f.Script)
 }
 
-func isTopLevel(call *backend.Frame, script *scripts.Script) bool {
+// IsTopLevel is AtTopLevel for a call in a script.
+func IsTopLevel(call *backend.Frame, script *scripts.Script) bool {
 	return call.Function == "" && call.Definition.At == script.Start
 }
+
+// CanRestart reports whether the runtime can run the frame's function again from its start.
+func (f *Frame) CanRestart() bool { return !f.Async() && f.call.CanRestart }

@@ -1,7 +1,7 @@
-package engine
+package stepping
 
 import (
-	"maps"
+	"context"
 	"slices"
 
 	"stepgate/adapter/internal/backend"
@@ -10,34 +10,36 @@ import (
 
 // The runtime steps through skipped code by itself, which is far quicker than a round trip for each statement.
 
-// setSkipping needs Session.mu.
-func (t *Target) setSkipping(on bool) {
+// SetSkipping turns that on or off.
+func (g *Guide) SetSkipping(on bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if on {
-		t.Backend.SkipScripts(t.Session.Traits.Internal)
+		g.debugger.SkipScripts(g.internal)
 		return
 	}
-	t.Backend.SkipScripts(nil)
-	for _, script := range t.control.skipped {
-		t.Backend.SkipRanges(script.ID, nil)
+	g.debugger.SkipScripts(nil)
+	for _, script := range g.skipped {
+		g.debugger.SkipRanges(script.ID, nil)
 	}
-	t.control.skipped = nil
+	g.skipped = nil
 }
 
 // skipAround has the runtime step through the skipped parts of the script that a
 // step has landed in, but for the source that the step began in. It returns what
 // the step that leaves the spot is to pass over.
-func (t *Target) skipAround(spot scripts.Spot, except *scripts.Source) (over []backend.Range) {
+func (g *Guide) skipAround(ctx context.Context, spot scripts.Spot, except *scripts.Source) (over []backend.Range) {
 	script := spot.Script
 	if script.Internal() {
 		return nil
 	}
-	t.Session.mu.Lock()
-	if !slices.Contains(t.control.skipped, script) {
-		t.control.skipped = append(t.control.skipped, script)
+	g.mu.Lock()
+	if !slices.Contains(g.skipped, script) {
+		g.skipped = append(g.skipped, script)
 	}
-	t.Session.mu.Unlock()
+	g.mu.Unlock()
 
-	edges := script.SkipEdges(t.ctx, except)
+	edges := script.SkipEdges(ctx, except)
 	next, exact := slices.BinarySearchFunc(edges, spot.At, scripts.Position.Compare)
 	if exact {
 		next++
@@ -47,7 +49,7 @@ func (t *Target) skipAround(spot scripts.Spot, except *scripts.Source) (over []b
 		if next < len(edges) {
 			end = edges[next]
 		}
-		over = t.withoutBreakpoints(script, edges[next-1], end)
+		over = g.withoutBreakpoints(script, edges[next-1], end)
 		// V8 does not notice a return from a function that it skips, so the
 		// current one is kept out, by a gap. The step passes over it instead.
 		gap := []scripts.Position{spot.At, {Line: spot.At.Line, Column: spot.At.Column + 1}}
@@ -57,19 +59,19 @@ func (t *Target) skipAround(spot scripts.Spot, except *scripts.Source) (over []b
 			edges = slices.Delete(slices.Clone(edges), next-1, min(next+1, len(edges)))
 		}
 	}
-	t.Backend.SkipRanges(script.ID, edges)
+	g.debugger.SkipRanges(script.ID, edges)
 	return over
 }
 
 // withoutBreakpoints returns a range for a step to pass over, less the gaps and the places
 // of breakpoints. V8 would pass over those too, and take the step up in their frame.
-func (t *Target) withoutBreakpoints(script *scripts.Script, from, to scripts.Position, gaps ...scripts.Position) (ranges []backend.Range) {
+func (g *Guide) withoutBreakpoints(script *scripts.Script, from, to scripts.Position, gaps ...scripts.Position) (ranges []backend.Range) {
 	add := func(start, end scripts.Position) {
 		if start.Compare(end) < 0 {
 			ranges = append(ranges, backend.Range{ScriptID: script.ID, Start: start, End: end})
 		}
 	}
-	gaps = slices.AppendSeq(gaps, maps.Keys(t.binder.In(script)))
+	gaps = slices.AppendSeq(gaps, g.breakpoints(script))
 	slices.SortFunc(gaps, scripts.Position.Compare)
 	for _, at := range gaps {
 		if from.Compare(at) <= 0 && at.Compare(to) < 0 {
