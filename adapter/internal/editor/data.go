@@ -13,7 +13,7 @@ import (
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/handles"
 	"stepgate/adapter/internal/names"
-	"stepgate/adapter/internal/probes"
+	"stepgate/adapter/internal/probes/watches"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -35,7 +35,7 @@ type dataBreakpoints struct {
 // dataOffer is what a data id stands for. It ends with its session, since its object does.
 type dataOffer struct {
 	session *session.Session
-	data    *probes.Data
+	data    *watches.Data
 }
 
 type dataBreakpoint struct {
@@ -80,7 +80,7 @@ func (e *editor) dataBreakpointInfo(ctx context.Context, r *dispatch.Request, ar
 	return dataInfoBody{DataID: protocol.Nullable(id), Description: data.String(), AccessTypes: []string{"write"}}, nil
 }
 
-func findData(ctx context.Context, r *dispatch.Request, args dataInfoArguments) (*probes.Data, error) {
+func findData(ctx context.Context, r *dispatch.Request, args dataInfoArguments) (*watches.Data, error) {
 	if args.VariablesReference == 0 {
 		t, frame, err := placeOf(r, args.FrameID)
 		if err != nil {
@@ -89,16 +89,16 @@ func findData(ctx context.Context, r *dispatch.Request, args dataInfoArguments) 
 		if frame != nil && frame.Async() {
 			return nil, frame.NoScopes()
 		}
-		return probes.DataIn(ctx, t, frame, args.Name)
+		return watches.DataIn(ctx, t, frame, args.Name)
 	}
 	parent, err := r.Session.Handles.Get(args.VariablesReference)
 	switch {
 	case err != nil:
 		return nil, err
 	case parent.Scope != nil:
-		return probes.DataIn(ctx, parent.Target, parent.Frame, args.Name)
+		return watches.DataIn(ctx, parent.Target, parent.Frame, args.Name)
 	case parent.Object != nil:
-		return probes.PropertyOf(ctx, parent.Target, parent.Where(), *parent.Object, parent.Path, args.Name)
+		return watches.PropertyOf(ctx, parent.Target, parent.Where(), *parent.Object, parent.Path, args.Name)
 	}
 	return nil, handles.ErrUnknown
 }

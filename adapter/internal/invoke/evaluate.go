@@ -10,7 +10,7 @@ import (
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/frames"
-	"stepgate/adapter/internal/probes"
+	"stepgate/adapter/internal/probes/modules"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -54,22 +54,22 @@ func Evaluate(ctx context.Context, r *dispatch.Request, t *engine.Target, frame 
 }
 
 // LoadedModule returns the newest copy of a file, in the target that the request names or else the first that has one.
-func LoadedModule(ctx context.Context, r *dispatch.Request, name string) (probes.Module, error) {
+func LoadedModule(ctx context.Context, r *dispatch.Request, name string) (modules.Module, error) {
 	s := r.Session
 	file, err := s.Project.FindFile(ctx, name)
 	if err != nil {
-		return probes.Module{}, err
+		return modules.Module{}, err
 	}
 	t, err := r.Target()
 	if err != nil {
-		return probes.Module{}, err
+		return modules.Module{}, err
 	}
-	for _, module := range probes.Modules(ctx, s.Session, file) {
-		if r.TargetID == "" || module.Target() == t {
+	for _, module := range modules.Loaded(ctx, s.Session, file) {
+		if r.TargetID == "" || module.Target == t {
 			return module, module.Permit(ctx, r.Client)
 		}
 	}
-	return probes.Module{}, protocol.Errorf(protocol.CodeNoSource, "the program has not loaded %s, so it has no variables yet; list_scripts shows what is loaded", s.Project.Display(file))
+	return modules.Module{}, protocol.Errorf(protocol.CodeNoSource, "the program has not loaded %s, so it has no variables yet; list_scripts shows what is loaded", s.Project.Display(file))
 }
 
 // ScopeHolding returns the innermost scope that declares a name, or nil.

@@ -2,106 +2,12 @@ package probes
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
-	"time"
 
-	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/probes/budget"
+	"stepgate/adapter/internal/probes/account"
 	"stepgate/adapter/protocol"
 )
-
-const (
-	// A program is busy if it works for more than a third of most of busyLooks spans of busyLook. One span
-	// is too little: requests come in bunches, and a crowded machine keeps an idle program waiting as it answers us.
-	busyLooks = 5
-	busyLook  = 20 * time.Millisecond
-	// workInterval is the time between two readings while async stacks are on.
-	workInterval = 200 * time.Millisecond
-	// workPatience bounds the wait for a thread that is blocked.
-	workPatience = 500 * time.Millisecond
-	// asyncStacksPart is how much of a Node server's work goes to async stacks while they are on.
-	// An Express server takes 2.7 times as long for a request.
-	asyncStacksPart = 0.6
-)
-
-// workedCode gives the milliseconds for which a thread's event loop has not been idle.
-// It avoids the global performance, whose first use changes that property.
-const workedCode = `(process.getBuiltinModule??require)("node:perf_hooks").performance.eventLoopUtilization().active`
-
-// workGauge measures how long the threads of a Node program work.
-type workGauge struct {
-	session *engine.Session
-	worked  map[*engine.Target]time.Duration
-}
-
-func newWorkGauge(ctx context.Context, s *engine.Session) *workGauge {
-	g := &workGauge{session: s, worked: map[*engine.Target]time.Duration{}}
-	g.read(ctx)
-	return g
-}
-
-// read returns the longest that one thread has worked since the last reading.
-func (g *workGauge) read(ctx context.Context) (longest time.Duration) {
-	asked := map[*engine.Target]reply{}
-	for _, t := range g.session.Targets() {
-		// That also keeps questions from piling up in a thread that is blocked.
-		if t.Backend.Quiet() {
-			asked[t] = t.Backend.Evaluate(backend.Evaluation{Code: workedCode + backend.OwnScript, ConsoleAPI: true})
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, workPatience)
-	defer cancel()
-	for t, reply := range asked {
-		result, err := outcome(ctx, reply)
-		var millis float64
-		// Node counts a pause as work.
-		if err != nil || json.Unmarshal(result.Value, &millis) != nil || t.Pause() != nil {
-			delete(g.worked, t)
-			continue
-		}
-		worked := time.Duration(millis * float64(time.Millisecond))
-		if earlier, known := g.worked[t]; known {
-			longest = max(longest, worked-earlier)
-		}
-		g.worked[t] = worked
-	}
-	return longest
-}
-
-// isBusy reports whether a program has no time to spare now. A page does not tell, and counts as idle.
-func isBusy(ctx context.Context, s *engine.Session) bool {
-	if s.Traits.CheapAsyncStacks {
-		return false
-	}
-	// The gauge leaves out a thread that has yet to answer what attaching sent.
-	settling, cancel := context.WithTimeout(ctx, workPatience)
-	defer cancel()
-	for _, t := range s.Targets() {
-		awaitQuiet(settling, t)
-	}
-	gauge := newWorkGauge(ctx, s)
-	var busy, idle int
-	for max(busy, idle) <= busyLooks/2 {
-		start := time.Now()
-		if sleep(ctx, busyLook) && gauge.read(ctx) >= time.Since(start)/3 {
-			busy++
-		} else {
-			idle++
-		}
-	}
-	return busy > idle
-}
-
-// awaitQuiet waits until a target has answered every call, or ctx ends.
-func awaitQuiet(ctx context.Context, t *engine.Target) {
-	for !t.Backend.Quiet() {
-		if !sleep(ctx, busyLook/4) {
-			return
-		}
-	}
-}
 
 // forgoErrorStacks keeps V8 from taking a second stack for the debugger at each new Error, which
 // costs a server that makes one in each request a fifth of its throughput. Those stacks
@@ -117,17 +23,9 @@ func (r *Run) forgoErrorStacks(s *engine.Session) {
 
 // limitAsyncStacks has the probes give up async stacks once those cost an attached program too
 // much. In Node they slow every promise and callback, also while no probe is hit.
-func (r *Run) limitAsyncStacks(ctx context.Context, gauge *workGauge) {
-	s := gauge.session
-	paying := r.accounts[s]
-	allowed, charged := budget.New(budget.AsyncStacks(), time.Now()), paying.total()
-	for !allowed.Spent() {
-		if !sleep(ctx, workInterval) {
-			return
-		}
-		worked, total := gauge.read(ctx), paying.total()
-		own := max(worked-(total-charged), 0)
-		allowed, charged = allowed.Spend(budget.Cost{Time: time.Duration(float64(own) * asyncStacksPart)}, time.Now()), total
+func (r *Run) limitAsyncStacks(ctx context.Context, s *engine.Session, gauge *account.Gauge) {
+	if !r.accounts[s].AwaitStacksSpent(ctx, gauge) {
+		return
 	}
 	for _, p := range r.probes {
 		if armed := p.armed[s]; armed != nil {

@@ -10,6 +10,8 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/debuggee"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 )
 
@@ -20,7 +22,7 @@ const maxOpenCalls = 2000
 type call struct {
 	of *traced
 	// row is nil for a call that came after the last wanted hit.
-	row *row
+	row *table.Row
 	// depth tells a call that cannot suspend from the others. One that can has its
 	// promise where the runtime tells it, and else only the identity of its arguments.
 	depth    int
@@ -45,7 +47,7 @@ func depthOf(stop *engine.Pause) int {
 	return len(stop.Frames)
 }
 
-func identityOf(read value) []string {
+func identityOf(read table.Value) []string {
 	return strings.Split(strings.TrimSuffix(read.Text, "\n"), "\n")
 }
 
@@ -57,7 +59,7 @@ func (p *functionProbe) entered(f *traced, record engine.Record) {
 			p.end(func(c *call) bool { return c.of == f && !f.suspends() && (c.threw != "" || c.returning) })
 			return
 		}
-		read := valuesOf(record.Report)
+		read := table.ValuesOf(record.Report)
 		c := &call{of: f, depth: depthOf(record.Halt), identity: identityOf(read[0]), promise: strings.TrimPrefix(read[1].Preview, "0")}
 		if f.loops && p.continues(c, record.Halt) {
 			return
@@ -69,11 +71,11 @@ func (p *functionProbe) entered(f *traced, record engine.Record) {
 		}
 		if c.row != nil {
 			for i, argument := range read[3:] {
-				p.table.record(c.row, f.Params[i], argument)
+				p.table.Record(c.row, f.Params[i], argument)
 			}
-			c.row.cells[returnColumn] = fixed(tagged("pending", true))
+			c.row.Cells[returnColumn] = table.Fixed(table.Tagged("pending", true))
 			if p.Lines {
-				c.row.cells[linesColumn] = &c.path
+				c.row.Cells[linesColumn] = &c.path
 			}
 		}
 		p.open = append(p.open[max(len(p.open)-maxOpenCalls, 0):], c)
@@ -123,13 +125,13 @@ func (p *functionProbe) end(fits func(*call) bool) {
 }
 
 // settle writes a call's outcome: a value, or else an error.
-func (p *functionProbe) settle(c *call, returned *value, threw string) {
+func (p *functionProbe) settle(c *call, returned *table.Value, threw string) {
 	switch {
 	case c.row == nil:
 	case returned != nil:
-		p.table.record(c.row, returnColumn, *returned)
+		p.table.Record(c.row, returnColumn, *returned)
 	default:
-		c.row.cells[returnColumn], c.row.cells[throwColumn] = fixed("null"), text(threw)
+		c.row.Cells[returnColumn], c.row.Cells[throwColumn] = table.Fixed("null"), table.Text(threw)
 	}
 }
 
@@ -186,15 +188,15 @@ func (p *functionProbe) reached(ctx context.Context, f *traced, at station, reco
 	if record.Halt == nil {
 		return
 	}
-	r := realmOf(f.script)
+	r := debuggee.RealmOf(f.script)
 	var result, ahead result
 	if at.Return {
-		result = r.resultOf(ctx, record.Halt.Returned)
+		result = resultOf(ctx, r, record.Halt.Returned)
 	} else if at.silent {
-		ahead = r.ahead(ctx, record.Halt.Frames[0], at.returns)
+		ahead = returnedAhead(ctx, r, record.Halt.Frames[0], at.returns)
 	}
 	p.note(func() {
-		read, depth := valuesOf(record.Report), depthOf(record.Halt)
+		read, depth := table.ValuesOf(record.Report), depthOf(record.Halt)
 		p.end(func(c *call) bool { return c.over(record.Target, depth) })
 		c := p.find(f, depth, identityOf(read[0]), result.promise, at.line)
 		p.inStep[f] = p.inStep[f] || at.Return || at.silent
@@ -224,9 +226,9 @@ func (p *functionProbe) reached(ctx context.Context, f *traced, at station, reco
 }
 
 // closeGate spares the calls that When does not want their halts, once no wanted one is under way.
-func (p *functionProbe) closeGate(r realm) {
+func (p *functionProbe) closeGate(r debuggee.Realm) {
 	if p.When != "" && len(p.open) == 0 {
-		r.send("delete "+r.kit()+".open["+p.key+"]", "")
+		r.Send("delete "+r.Kit()+".open["+p.key+"]", "")
 	}
 }
 
@@ -238,12 +240,12 @@ func (p *functionProbe) forget() {
 			continue
 		}
 		if p.Lines {
-			c.row.cells[linesColumn] = brokenOff{&c.path}
+			c.row.Cells[linesColumn] = brokenOff{&c.path}
 		}
 		if c.returning {
 			continue
 		}
-		if c.row.cells[returnColumn] = missedCell(); c.promise != "" {
+		if c.row.Cells[returnColumn] = missedCell(); c.promise != "" {
 			p.await(c)
 		}
 	}
@@ -253,15 +255,16 @@ func (p *functionProbe) forget() {
 }
 
 // missedCell stands for what happened while the probe rested.
-func missedCell() fixed { return fixed(tagged("missed", true)) }
+func missedCell() table.Fixed { return table.Fixed(table.Tagged("missed", true)) }
 
 // brokenOff is a cell with the lines of a call that went on into a rest.
 type brokenOff struct{ *path }
 
-func (b brokenOff) within(limit int) json.RawMessage {
+// Within implements Cell.
+func (b brokenOff) Within(limit int) json.RawMessage {
 	var steps []json.RawMessage
-	_ = json.Unmarshal(b.path.within(limit), &steps)
-	return encode(append(steps, json.RawMessage(missedCell())))
+	_ = json.Unmarshal(b.path.Within(limit), &steps)
+	return table.Encode(append(steps, json.RawMessage(missedCell())))
 }
 
 // await has the call's promise read when the probe leaves.
@@ -271,33 +274,33 @@ func (p *functionProbe) await(c *call) {
 
 // result is what a function gave, or what became of the promise that it gave.
 type result struct {
-	value   *value
+	value   *table.Value
 	threw   string
 	promise string
 	pending bool
 }
 
 // resultOf looks into a promise through the debugger, since a then would keep its rejection from going unhandled.
-func (r realm) resultOf(ctx context.Context, returned *backend.Value) (outcome result) {
+func resultOf(ctx context.Context, r debuggee.Realm, returned *backend.Value) (outcome result) {
 	if returned == nil {
 		returned = &backend.Value{Type: "undefined"}
 	}
 	if returned.Subtype == "promise" {
-		if id, err := r.callOn(ctx, returned, r.kit()+".hold(this)"); err == nil {
+		if id, err := r.CallOn(ctx, returned, r.Kit()+".hold(this)"); err == nil {
 			outcome.promise = string(id.Value)
 		}
-		slots, _ := r.members(ctx, returned)
-		switch returned = slots.Slot("[[PromiseResult]]"); textOf(slots.Slot("[[PromiseState]]")) {
+		slots, _ := r.Members(ctx, returned)
+		switch returned = slots.Slot("[[PromiseResult]]"); debuggee.TextOf(slots.Slot("[[PromiseState]]")) {
 		case "fulfilled":
 		case "rejected":
-			outcome.threw = r.failure(ctx, returned)
+			outcome.threw = r.Failure(ctx, returned)
 			return outcome
 		default:
 			outcome.pending = true
 			return outcome
 		}
 	}
-	outcome.value = new(r.capture(ctx, returned))
+	outcome.value = new(r.Capture(ctx, returned))
 	return outcome
 }
 
@@ -307,9 +310,9 @@ func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	open := slices.DeleteFunc(slices.Clone(p.open), func(c *call) bool { return engine.TargetOf(c.of.script) != stop.Target })
 	anyReturning := slices.ContainsFunc(open, func(c *call) bool { return c.returning })
 	p.run.mu.Unlock()
-	depth, message := depthOf(stop), headline(stop.Exception)
+	depth, message := depthOf(stop), debuggee.Headline(stop.Exception)
 	if len(open) > 0 {
-		message = realm{stop.Target, 0}.failure(ctx, stop.Exception)
+		message = debuggee.Realm{Target: stop.Target}.Failure(ctx, stop.Exception)
 	}
 	// An async call is told from its peers only while it is on the stack.
 	var f *traced
@@ -317,7 +320,7 @@ func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	for _, c := range open {
 		if at := slices.IndexFunc(stop.Frames, c.of.holds); at >= 0 && c.of.suspends() {
 			if f = c.of; at < depth {
-				if read, _ := readIn(ctx, stop.Frames[at], []string{f.identity}); len(read) > 0 {
+				if read, _ := debuggee.ReadIn(ctx, stop.Frames[at], []string{f.identity}); len(read) > 0 {
 					identity = identityOf(read[0])
 				}
 			}
@@ -355,7 +358,7 @@ func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 // leaving reads the promises of the calls that have not been seen to end.
 func (p *functionProbe) leaving(ctx context.Context, t *engine.Target) {
 	p.run.mu.Lock()
-	realms := slices.DeleteFunc(slices.Clone(p.realms), func(r realm) bool { return r.target != t })
+	realms := slices.DeleteFunc(slices.Clone(p.realms), func(r debuggee.Realm) bool { return r.Target != t })
 	waiting := map[*call]string{}
 	unsettled := slices.DeleteFunc(slices.Concat(p.open, p.promised), func(c *call) bool { return engine.TargetOf(c.of.script) != t || c.promise == "" || c.row == nil })
 	for _, c := range unsettled {
@@ -364,12 +367,12 @@ func (p *functionProbe) leaving(ctx context.Context, t *engine.Target) {
 	p.run.mu.Unlock()
 	group := "stepgate-promises-" + p.key
 	for _, c := range unsettled {
-		r := realmOf(c.of.script)
-		promise, err := r.evaluate(ctx, r.kit()+".held["+waiting[c]+"]", group)
+		r := debuggee.RealmOf(c.of.script)
+		promise, err := r.Evaluate(ctx, r.Kit()+".held["+waiting[c]+"]", group)
 		if err != nil || promise.Subtype != "promise" {
 			continue
 		}
-		result := r.resultOf(ctx, promise)
+		result := resultOf(ctx, r, promise)
 		p.run.mu.Lock()
 		if c.threw = ""; !result.pending {
 			p.settle(c, result.value, result.threw)
@@ -379,8 +382,8 @@ func (p *functionProbe) leaving(ctx context.Context, t *engine.Target) {
 		p.run.mu.Unlock()
 	}
 	for _, r := range realms {
-		r.release(group)
-		_, _ = r.evaluate(ctx, fmt.Sprintf("%s.leavePromises(%s),delete %[1]s.open[%[2]s]", r.kit(), p.key), "")
+		r.Release(group)
+		_, _ = r.Evaluate(ctx, fmt.Sprintf("%s.leavePromises(%s),delete %[1]s.open[%[2]s]", r.Kit(), p.key), "")
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/names"
+	"stepgate/adapter/internal/probes/debuggee"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -35,13 +37,14 @@ func (p *probe) skim(record engine.Record) int {
 	if r.options.MaxHits > 0 {
 		hits = min(hits, r.options.MaxHits-r.hits)
 	}
-	r.hits, p.table.hits, p.table.skimmed = r.hits+hits, p.table.hits+hits, p.table.skimmed+hits
+	r.hits += hits
+	p.table.Skim(hits)
 	return hits
 }
 
 // compiledCaveats returns what a report must say of its compiled captures. It needs Run.mu.
 func (p *probe) compiledCaveats() (sentences []string) {
-	if odd, _ := p.table.oddities.first(); p.table.skimmed > 0 && odd.row == nil {
+	if p.table.MayMissOddity() {
 		sentences = append(sentences, fmt.Sprintf("all hits are counted, but after the first %d an odd member of an object may go unnoticed", rewrite.ExaminedHits))
 	}
 	if p.run.lostRecords {
@@ -109,7 +112,7 @@ func (p *functionProbe) compile(ctx context.Context, source *scripts.Source) (co
 			return nil, errNeedsHalts
 		}
 		c, first := &compiledFunction{functionProbe: p, params: f.Params}, scripts.Spot{Script: f.script, At: stops[0].At}
-		start := engine.Capture{At: first.At, When: generated(ctx, first, p.When)[0], Values: generated(ctx, first, f.Params...), Sink: c.started}
+		start := engine.Capture{At: first.At, When: debuggee.Generated(ctx, first, p.When)[0], Values: debuggee.Generated(ctx, first, f.Params...), Sink: c.started}
 		function := f.Function
 		compiled = append(compiled, engine.Compiled{
 			Capture: start, Call: &engine.CompiledCall{Body: f.Body, Async: f.Async, Ended: c.ended, Signal: c.lookAtPromise},
@@ -134,19 +137,15 @@ func (f *compiledFunction) started(_ context.Context, record engine.Record) {
 		if added == nil {
 			return
 		}
-		for i, argument := range valuesOf(record.Report)[:min(len(f.params), len(record.Values))] {
-			f.table.record(added, f.params[i], argument)
+		for i, argument := range table.ValuesOf(record.Report)[:min(len(f.params), len(record.Values))] {
+			f.table.Record(added, f.params[i], argument)
 		}
-		added.cells[returnColumn] = fixed(tagged("pending", true))
+		added.Cells[returnColumn] = table.Fixed(table.Tagged("pending", true))
 		if len(f.unended) >= maxUnendedCalls {
-			maps.DeleteFunc(f.unended, func(_ callKey, waiting *row) bool { return !f.table.shows(waiting) })
+			maps.DeleteFunc(f.unended, func(_ callKey, waiting *table.Row) bool { return !f.table.Shows(waiting) })
 		}
 		f.unended[callKey{record.Target, record.Call}] = added
 	})
-}
-
-func (t *table) shows(r *row) bool {
-	return r.number <= t.maxRows || r.number > t.hits-t.maxRows
 }
 
 func (f *compiledFunction) ended(_ context.Context, record engine.Record) {
@@ -159,14 +158,14 @@ func (f *compiledFunction) ended(_ context.Context, record engine.Record) {
 	}
 	delete(f.unended, key)
 	f.run.active = time.Now()
-	switch read := valuesOf(record.Report); {
+	switch read := table.ValuesOf(record.Report); {
 	case !record.Passed:
-		f.settle(c, nil, values.Truncate(values.WithoutColour(record.Error), maxErrorChars))
+		f.settle(c, nil, values.Truncate(values.WithoutColour(record.Error), debuggee.MaxErrorChars))
 	case len(read) == 1:
 		f.settle(c, &read[0], "")
 	case len(read) == 2 && c.of != nil:
 		if c.promise = read[1].Preview; len(f.promised) >= maxOpenCalls {
-			f.promised = slices.DeleteFunc(f.promised, func(old *call) bool { return !f.table.shows(old.row) })
+			f.promised = slices.DeleteFunc(f.promised, func(old *call) bool { return !f.table.Shows(old.row) })
 		}
 		f.await(c)
 	}
@@ -177,12 +176,12 @@ func (f *compiledFunction) lookAtPromise(ctx context.Context, record engine.Reco
 	if record.Halt == nil || len(record.Values) == 0 {
 		return
 	}
-	r, key := realmOf(f.loaded.Load().script), record.Values[0].Preview
-	promise, err := r.evaluate(ctx, r.kit()+".held["+key+"]", "backtrace")
+	r, key := debuggee.RealmOf(f.loaded.Load().script), record.Values[0].Preview
+	promise, err := r.Evaluate(ctx, r.Kit()+".held["+key+"]", "backtrace")
 	if err != nil || promise.Subtype != "promise" {
 		return
 	}
-	result := r.resultOf(ctx, promise)
+	result := resultOf(ctx, r, promise)
 	f.run.mu.Lock()
 	defer f.run.mu.Unlock()
 	at := slices.IndexFunc(f.promised, func(c *call) bool { return c.promise == key && engine.TargetOf(c.of.script) == record.Target })

@@ -9,14 +9,13 @@ import (
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/debuggee"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
 
 const (
-	// maxErrorChars bounds an error's text, and maxStackFrames the frames that are kept of a stack.
-	maxErrorChars  = 500
-	maxStackFrames = 20
 	// maxRecentThrows is how many throws are remembered, to know one that is thrown again or goes uncaught.
 	maxRecentThrows = 100
 )
@@ -42,7 +41,7 @@ type exceptionProbe struct {
 	recent   []*throw
 	anyThrow bool
 	// unseen holds uncaught errors whose throw made no halt.
-	unseen map[*row]scripts.Trace
+	unseen map[*table.Row]scripts.Trace
 }
 
 // throw is what was captured at the first halt for one error.
@@ -51,14 +50,14 @@ type throw struct {
 	// identity is empty for a primitive, and whole is the error as the runtime words it, with its stack.
 	identity, whole string
 	place           scripts.Spot
-	cells           map[string]cell
+	cells           map[string]table.Cell
 	predicted       bool
 	reported        bool
 }
 
 func newExceptionProbe(p *probe) *exceptionProbe {
-	p.table.columns, p.table.trailing = slices.Clone(exceptionColumns), []string{detailsColumn}
-	return &exceptionProbe{probe: p, unseen: map[*row]scripts.Trace{}}
+	p.table.Columns, p.table.Trailing = slices.Clone(exceptionColumns), []string{detailsColumn}
+	return &exceptionProbe{probe: p, unseen: map[*table.Row]scripts.Trace{}}
 }
 
 func (p *exceptionProbe) arm(_ *engine.Session, armed *engine.Point) {
@@ -67,7 +66,7 @@ func (p *exceptionProbe) arm(_ *engine.Session, armed *engine.Point) {
 }
 
 func wholeText(thrown *backend.Value) string {
-	return values.Truncate(thrown.Description+string(thrown.Value), 20*maxErrorChars)
+	return values.Truncate(thrown.Description+string(thrown.Value), 20*debuggee.MaxErrorChars)
 }
 
 // nearestOwn returns the innermost frame of the project's that a throw will reach, or nil.
@@ -103,28 +102,28 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	t := stop.Target
 	seen := &throw{target: t, whole: wholeText(stop.Exception), place: stop.Frames[0].Spot, predicted: stop.Uncaught}
 	var summary [2]string
-	if r := (realm{t, t.Backend.ContextOf(stop.Exception.ObjectID)}); r.id != 0 && r.install(ctx) == nil {
-		if read, err := r.callOn(ctx, stop.Exception, r.kit()+".identify(this)+"+t.Session.Global()+".sumUp(this)"); err == nil {
-			identity, rest, _ := strings.Cut(textOf(read), "\n")
+	if r := (debuggee.Realm{Target: t, ID: t.Backend.ContextOf(stop.Exception.ObjectID)}); r.ID != 0 && r.Install(ctx) == nil {
+		if read, err := r.CallOn(ctx, stop.Exception, r.Kit()+".identify(this)+"+t.Session.Global()+".sumUp(this)"); err == nil {
+			identity, rest, _ := strings.Cut(debuggee.TextOf(read), "\n")
 			seen.identity = identity
 			_ = json.Unmarshal([]byte(rest), &summary) // Without it, the runtime's words must do.
 		}
 	}
 	place := frame.Location(ctx)
-	seen.cells = map[string]cell{
-		"error": text(describeThrown(ctx, stop)), "at": text(place.String()), "source": text(strings.TrimSpace(place.Text())), "stack": stackOf(ctx, stop),
+	seen.cells = map[string]table.Cell{
+		"error": table.Text(describeThrown(ctx, stop)), "at": table.Text(place.String()), "source": table.Text(strings.TrimSpace(place.Text())), "stack": debuggee.StackOf(ctx, stop),
 	}
 	if stop.Exception.Description == "" && summary[0] != "" {
 		// A realm that hides stacks leaves the runtime with nothing to say.
-		seen.cells["error"] = text(summary[0])
+		seen.cells["error"] = table.Text(summary[0])
 	}
 	if summary[1] != "" {
-		seen.cells[detailsColumn] = text(values.WithoutColour(summary[1]))
+		seen.cells[detailsColumn] = table.Text(values.WithoutColour(summary[1]))
 	}
 	if frame.Async() {
-		seen.cells["locals"] = fixed(tagged("note", localsSuspended))
+		seen.cells["locals"] = table.Fixed(table.Tagged("note", localsSuspended))
 	} else {
-		seen.cells["locals"] = localsOf(ctx, frame, place)
+		seen.cells["locals"] = debuggee.LocalsOf(ctx, frame, place)
 	}
 	certain := !onlyUncaught || stop.Uncaught && goesUnreported(ctx, t)
 	p.note(func() {
@@ -145,9 +144,9 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 
 func describeThrown(ctx context.Context, stop *engine.Pause) string {
 	if thrown := stop.Exception; thrown.Subtype != "error" && thrown.ObjectID != "" {
-		return realm{stop.Target, 0}.capture(ctx, thrown).Preview
+		return debuggee.Realm{Target: stop.Target}.Capture(ctx, thrown).Preview
 	}
-	return headline(stop.Exception)
+	return debuggee.Headline(stop.Exception)
 }
 
 func (p *exceptionProbe) passesFile(ctx context.Context, stop *engine.Pause) bool {
@@ -160,11 +159,11 @@ func goesUnreported(ctx context.Context, t *engine.Target) bool {
 	if t.Session.Traits.ReportsEveryUncaught {
 		return false
 	}
-	r := realm{t, 0}
-	if !t.Process || r.install(ctx) != nil {
+	r := debuggee.Realm{Target: t}
+	if !t.Process || r.Install(ctx) != nil {
 		return true
 	}
-	intercepts, err := r.evaluate(ctx, r.kit()+".interceptsErrors()", "")
+	intercepts, err := r.Evaluate(ctx, r.Kit()+".interceptsErrors()", "")
 	return err != nil || string(intercepts.Value) == "true"
 }
 
@@ -175,7 +174,7 @@ func (p *exceptionProbe) add(seen *throw) {
 	}
 	seen.reported = true
 	if added := p.newRow(); added != nil {
-		added.cells = seen.cells
+		added.Cells = seen.cells
 	}
 }
 
@@ -197,9 +196,9 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *backend.Exception) 
 			p.add(match)
 		} else if p.File == "" && (p.Exceptions == protocol.ExceptionsUncaught || len(trace) > 0) {
 			if added := p.newRow(); added != nil {
-				added.cells["error"], added.cells["locals"] = text(headline(details.Value)), fixed(tagged("note", localsUnseen))
+				added.Cells["error"], added.Cells["locals"] = table.Text(debuggee.Headline(details.Value)), table.Fixed(table.Tagged("note", localsUnseen))
 				if fields := values.ErrorFields(details.Value); fields != "" {
-					added.cells[detailsColumn] = text(fields)
+					added.Cells[detailsColumn] = table.Text(fields)
 				}
 				if len(p.unseen) < maxRecentThrows {
 					p.unseen[added] = trace
@@ -225,7 +224,7 @@ func (p *exceptionProbe) forget() { p.recent = nil }
 func (p *exceptionProbe) locateUnseen(ctx context.Context) {
 	for added, trace := range p.unseen {
 		if place, ok := trace.Caller(ctx, true); ok {
-			added.cells["at"], added.cells["source"] = text(place.String()), text(strings.TrimSpace(place.Text()))
+			added.Cells["at"], added.Cells["source"] = table.Text(place.String()), table.Text(strings.TrimSpace(place.Text()))
 		}
 	}
 }
@@ -233,49 +232,10 @@ func (p *exceptionProbe) locateUnseen(ctx context.Context) {
 func (p *exceptionProbe) conclude(report *protocol.ProbeReport) []string {
 	report.Verified = true
 	switch {
-	case p.table.hits > 0 || !p.anyThrow:
+	case p.table.Hits > 0 || !p.anyThrow:
 		return nil
 	case p.rests > 0:
 		return []string{`the errors that it saw were caught; "mine" lists those`}
 	}
 	return []string{`nothing went uncaught, but errors were thrown and caught; "mine" lists those`}
-}
-
-// localsOf reads a frame's locals, and the outer variables that its line names.
-func localsOf(ctx context.Context, frame *engine.Frame, place scripts.Location) cell {
-	names, own := variablesAt(ctx, frame.Spot, place.Text())
-	read, err := readIn(ctx, frame, generated(ctx, frame.Spot, names...))
-	if err != nil {
-		return value{Error: err.Error()}
-	}
-	var locals variables
-	for i, one := range read {
-		if one.Error == "" && (i < own || one.isData()) {
-			locals.add(names[i], one)
-		}
-	}
-	return locals
-}
-
-// stackOf returns the project's frames as "total src/cart.ts:11", or without any the innermost.
-func stackOf(ctx context.Context, stop *engine.Pause) (frames stack) {
-	describe := func(frame *engine.Frame) string {
-		described := strings.TrimPrefix(frame.Name(ctx)+" ", "(anonymous) ") + frame.Location(ctx).String()
-		if frame.Async() {
-			return "async " + described
-		}
-		return described
-	}
-	for _, frame := range stop.Frames {
-		if len(frames) > maxStackFrames {
-			break
-		}
-		if frame.Location(ctx).Own() {
-			frames = append(frames, describe(frame))
-		}
-	}
-	if len(frames) == 0 {
-		return stack{describe(stop.Frames[0])}
-	}
-	return slices.Compact(frames)
 }

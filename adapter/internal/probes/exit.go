@@ -6,6 +6,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/debuggee"
 )
 
 const (
@@ -47,7 +48,7 @@ func (r *Run) leave(t *engine.Target, patience time.Duration) {
 		}
 	}
 	// A target that answers now has also answered the probes.
-	_, err := realm{t, 0}.evaluate(ctx, "0", "")
+	_, err := debuggee.Realm{Target: t}.Evaluate(ctx, "0", "")
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil {

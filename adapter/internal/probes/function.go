@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/names"
+	"stepgate/adapter/internal/probes/debuggee"
+	"stepgate/adapter/internal/probes/snippet"
+	"stepgate/adapter/internal/probes/table"
 )
 
 // The trailing columns of a function's table. The first two are reserved words, which no parameter can be called.
@@ -22,9 +24,6 @@ const (
 
 // maxNamedFunctions bounds the functions that are listed when the wanted one is not found.
 const maxNamedFunctions = 15
-
-// lastKey numbers what probes keep in debuggees.
-var lastKey atomic.Int64
 
 // functionProbe records each call of the functions of one name. It halts at
 // their first statement and their returns, since only there V8 tells the stack's
@@ -39,10 +38,10 @@ type functionProbe struct {
 	// open holds the calls that have not been seen to end, oldest first, and promised those that returned a pending promise.
 	open, promised []*call
 	// unended holds the rows of the compiled calls that are under way.
-	unended map[callKey]*row
+	unended map[callKey]*table.Row
 	// running holds the call of each target's latest event.
 	running map[*engine.Target]*call
-	realms  []realm
+	realms  []debuggee.Realm
 	// events counts them all, and asyncThrows those throws that an unknown one of several calls was waiting for.
 	events, asyncThrows int
 	guessed, lowered    bool
@@ -76,10 +75,10 @@ func (f *traced) holds(frame *engine.Frame) bool {
 }
 
 func newFunctionProbe(p *probe) *functionProbe {
-	p.table.trailing = []string{returnColumn, throwColumn, linesColumn}
+	p.table.Trailing = []string{returnColumn, throwColumn, linesColumn}
 	return &functionProbe{
 		probe: p, name: strings.NewReplacer(".prototype.", ".", "()", "").Replace(strings.TrimSpace(p.Function)),
-		key: fmt.Sprintf(`"%d"`, lastKey.Add(1)), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*row{},
+		key: fmt.Sprintf(`"%d"`, debuggee.NewKey()), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*table.Row{},
 	}
 }
 
@@ -122,12 +121,12 @@ func (p *functionProbe) planEach(ctx context.Context, source *scripts.Source, pl
 }
 
 var (
-	loopHead   = pattern(`\b(while|do|for)\b[^=]*$`)
-	suspension = pattern(`\b(await|yield)\b`)
+	loopHead   = snippet.Pattern(`\b(while|do|for)\b[^=]*$`)
+	suspension = snippet.Pattern(`\b(await|yield)\b`)
 )
 
 func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source, f *traced, all []names.Function) ([]engine.Capture, error) {
-	r := realmOf(f.script)
+	r := debuggee.RealmOf(f.script)
 	stops, err := f.ownStops(ctx)
 	if err != nil || len(stops) == 0 {
 		return nil, err
@@ -136,11 +135,11 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 	f.loops = loopHead().MatchString(f.script.Between(ctx, f.Body, first.At, 0))
 	ownPromise, hasPromise := "0", f.Async && !f.Generator
 	if hasPromise {
-		ownPromise = r.kit() + ".ownPromise()"
+		ownPromise = r.Kit() + ".ownPromise()"
 	}
-	r.target.Realm.StartInstall(r.id)
-	r.send(fmt.Sprintf("%s.followPromises(%s,%t)", r.kit(), p.key, hasPromise), "")
-	p.run.leaveBeforeExit(r.target)
+	r.Target.Realm.StartInstall(r.ID)
+	r.Send(fmt.Sprintf("%s.followPromises(%s,%t)", r.Kit(), p.key, hasPromise), "")
+	p.run.leaveBeforeExit(r.Target)
 	lowered := p.Lines && isLowered(ctx, source, f, stops, all)
 	p.run.mu.Lock()
 	p.realms, p.lowered = append(p.realms, r), p.lowered || lowered
@@ -149,19 +148,19 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 	// Without when, every call is wanted. With it, the later captures halt only while a wanted call is under way.
 	gate, opening := "", "0"
 	if p.When != "" {
-		gate = r.kit() + ".open[" + p.key + "]"
+		gate = r.Kit() + ".open[" + p.key + "]"
 		opening = gate + "=true"
 	}
 	identity := func(spot scripts.Spot) string {
 		if !f.suspends() {
 			return `""`
 		}
-		return r.kit() + ".identify(" + strings.Join(generated(ctx, spot, f.Params...), ",") + ")"
+		return r.Kit() + ".identify(" + strings.Join(debuggee.Generated(ctx, spot, f.Params...), ",") + ")"
 	}
 	f.identity = identity(first)
 	captures := []engine.Capture{{
-		At: first.At, When: generated(ctx, first, p.When)[0], Stop: true,
-		Values: append([]string{f.identity, ownPromise, opening}, generated(ctx, first, f.Params...)...),
+		At: first.At, When: debuggee.Generated(ctx, first, p.When)[0], Stop: true,
+		Values: append([]string{f.identity, ownPromise, opening}, debuggee.Generated(ctx, first, f.Params...)...),
 		Sink:   func(_ context.Context, record engine.Record) { p.entered(f, record) },
 	}}
 	lastLine, silent := -1, silentReturns(ctx, f, stops)
@@ -174,13 +173,13 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 			at.line, lastLine = place.Position.Line+1, place.Position.Line
 		}
 		if p.Lines {
-			if at.locals = localsAt(ctx, spot); stop.Return {
+			if at.locals = debuggee.LocalsAt(ctx, spot); stop.Return {
 				at.locals, _ = withoutLeft(at.locals, names.Return{Left: spot.AsReturn(ctx).Left})
 			}
 		}
 		if stop.Return || at.silent || at.line > 0 {
 			captures = append(captures, engine.Capture{
-				At: stop.At, When: gate, Stop: true, Values: append([]string{identity(spot)}, generated(ctx, spot, at.locals...)...),
+				At: stop.At, When: gate, Stop: true, Values: append([]string{identity(spot)}, debuggee.Generated(ctx, spot, at.locals...)...),
 				Sink: func(ctx context.Context, record engine.Record) { p.reached(ctx, f, at, record) },
 			})
 		}

@@ -11,6 +11,8 @@ import (
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/names"
+	"stepgate/adapter/internal/probes/debuggee"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 )
 
@@ -37,7 +39,7 @@ type linePlace struct {
 	label string
 	// skimmed counts its other hits, which got no row.
 	hits, skimmed int
-	latest        *row
+	latest        *table.Row
 }
 
 func (p *lineProbe) arm(_ *engine.Session, armed *engine.Point) {
@@ -62,13 +64,13 @@ func (p *lineProbe) plan(ctx context.Context, armed *engine.Point, source *scrip
 		}
 		var left []string
 		if len(columns) == 0 && !p.streams() {
-			columns, asked = variablesAt(ctx, stop.Spot, stop.Text())
+			columns, asked = debuggee.VariablesAt(ctx, stop.Spot, stop.Text())
 			columns, left = withoutLeft(columns, returning)
 			asked -= len(left)
 		}
 		place := p.bind(stop, unwatched, left)
 		captures = append(captures, s.AtReturn(armed, returning, engine.Capture{
-			At: stop.At, When: generated(ctx, stop.Spot, p.When)[0], Values: generated(ctx, stop.Spot, columns...), Stop: s.HaltsOnThrows(),
+			At: stop.At, When: debuggee.Generated(ctx, stop.Spot, p.When)[0], Values: debuggee.Generated(ctx, stop.Spot, columns...), Stop: s.HaltsOnThrows(),
 			Sink: func(_ context.Context, record engine.Record) { p.passed(stop.Passed, place, columns, asked, record) },
 		}))
 	}
@@ -132,11 +134,11 @@ func (p *lineProbe) addRow(place *linePlace, columns []string, asked int, record
 		return
 	}
 	place.hits++
-	added.cells[placeColumn] = text(place.label)
-	for i, read := range valuesOf(record.Report)[:min(len(columns), len(record.Values))] {
-		if i < asked || read.isData() || slices.Contains(p.table.columns, columns[i]) {
-			p.table.set(added, columns[i], read)
-			p.table.oddities.see(place.label, columns[i], sighting{row: added, before: place.latest, turn: place.hits}, read)
+	added.Cells[placeColumn] = table.Text(place.label)
+	for i, read := range table.ValuesOf(record.Report)[:min(len(columns), len(record.Values))] {
+		if i < asked || read.IsData() || slices.Contains(p.table.Columns, columns[i]) {
+			p.table.Set(added, columns[i], read)
+			p.table.Weigh(place.label, columns[i], table.Sighting{Row: added, Before: place.latest, Turn: place.hits}, read)
 		}
 	}
 	place.latest = added
@@ -158,7 +160,7 @@ func (p *lineProbe) conclude(*protocol.ProbeReport) (sentences []string) {
 		tallies = append(tallies, fmt.Sprintf("%d in %s", hits, label))
 	}
 	if hitPlaces > 1 {
-		p.table.trailing = append(p.table.trailing, placeColumn)
+		p.table.Trailing = append(p.table.Trailing, placeColumn)
 	}
 	if hitPlaces > 1 || hitPlaces == 1 && holdsFunction && len(p.places) > 1 {
 		sentences = append(sentences, "hits: "+strings.Join(tallies, ", "))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/table"
 )
 
 // maxSteps bounds the lines that are kept of one call: the first half and the last.
@@ -14,7 +15,7 @@ const maxSteps = 200
 // step is one run of a line, and the locals that it changed.
 type step struct {
 	line    int
-	changed variables
+	changed table.Variables
 }
 
 // path is a cell that lists the lines that one call ran.
@@ -28,25 +29,20 @@ type path struct {
 	line     int
 	at       scripts.Position
 	suspends bool
-	locals   map[string]value
+	locals   map[string]table.Value
 }
 
 // pass takes a stop. What has changed since the last one is the doing of that one's line.
-func (p *path) pass(at station, read []value) {
-	locals := map[string]value{}
+func (p *path) pass(at station, read []table.Value) {
+	locals := map[string]table.Value{}
 	for i, now := range read[:min(len(read), len(at.locals))] {
 		name := at.locals[i]
 		before, known := p.locals[name]
 		if now.Error != "" {
 			continue
 		}
-		if locals[name] = now; len(p.steps) > 0 && (known && !before.equals(now) || !known && now.JSON != nil) {
-			changed := &p.steps[len(p.steps)-1].changed
-			if earlier := slices.Index(changed.names, name); earlier >= 0 {
-				changed.values[earlier] = now
-			} else {
-				changed.add(name, now)
-			}
+		if locals[name] = now; len(p.steps) > 0 && (known && !before.Equals(now) || !known && now.JSON != nil) {
+			p.steps[len(p.steps)-1].changed.Add(name, now)
 		}
 	}
 	p.locals = locals
@@ -66,8 +62,8 @@ func (p *path) pass(at station, read []value) {
 	p.seen[at.line], p.line, p.at, p.suspends = true, at.line, at.At, at.suspends
 }
 
-// within writes a step as its line, or as [line, {name: value}]. A long path loses its middle.
-func (p *path) within(limit int) json.RawMessage {
+// Within writes a step as its line, or as [line, {name: value}]. A long path loses its middle.
+func (p *path) Within(limit int) json.RawMessage {
 	half := min(max(limit/20, 3), maxSteps/2)
 	cut := max(len(p.steps)-2*half, 0)
 	written := []any{}
@@ -77,11 +73,11 @@ func (p *path) within(limit int) json.RawMessage {
 		}
 		switch {
 		case i >= half && i < half+cut:
-		case len(s.changed.names) == 0:
+		case s.changed.Len() == 0:
 			written = append(written, s.line)
 		default:
-			written = append(written, []any{s.line, s.changed.within(limit)})
+			written = append(written, []any{s.line, s.changed.Within(limit)})
 		}
 	}
-	return encode(written)
+	return table.Encode(written)
 }

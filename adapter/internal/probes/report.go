@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 )
 
@@ -49,10 +50,10 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// What a quiet probe leaves of its share goes to the busier ones.
-	slices.SortStableFunc(order, func(a, b int) int { return r.probes[a].table.hits - r.probes[b].table.hits })
+	slices.SortStableFunc(order, func(a, b int) int { return r.probes[a].table.Hits - r.probes[b].table.Hits })
 	for done, i := range order {
 		reports[i] = r.probes[i].report(statuses[i], seen, budget/(len(order)-done))
-		budget -= reportBytes(&reports[i])
+		budget -= table.ReportBytes(&reports[i])
 	}
 	return reports
 }
@@ -70,7 +71,7 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 		sentences = append(sentences, fmt.Sprintf("when threw %d times, which counts as false: %s", p.failures, p.lastFailure))
 	}
 	switch {
-	case p.table.hits > 0 || !status.Verified() || p.Writes != "":
+	case p.table.Hits > 0 || !status.Verified() || p.Writes != "":
 	case p.misses > 0 && p.rests > 0:
 		sentences = append(sentences, fmt.Sprintf("it ran %d times while it was on, and when was false", p.misses))
 	case p.misses > 0:
@@ -82,7 +83,7 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 	case p.failures == 0 && p.rests == 0 && !p.run.full():
 		sentences = append(sentences, p.whyQuiet(seen))
 	}
-	oddity := p.table.fill(&report, budget-len(encode(report.Unseen)))
+	oddity := p.table.Fill(&report, budget-len(table.Encode(report.Unseen)))
 	if p.streams() {
 		report.Rows, report.Omitted = []protocol.Row{}, 0
 	}
@@ -164,47 +165,4 @@ func (p *probe) whyQuiet(seen extent) string {
 		return "it never ran"
 	}
 	return "it did not run while it was traced"
-}
-
-// Squeeze is the last resort for reports that are wide: many probes, each with
-// many values. It takes from the largest until all have at most that many bytes.
-func Squeeze(reports []protocol.ProbeReport, bytes int) {
-	const mark = "part of this table is left out to fit the answer; trace fewer probes or values at a time"
-	sizes, total := make([]int, len(reports)), 0
-	for i := range reports {
-		sizes[i] = len(encode(reports[i]))
-		total += sizes[i]
-	}
-	for total > bytes && slices.Max(sizes) > 0 {
-		i := slices.Index(sizes, slices.Max(sizes))
-		report, was := &reports[i], sizes[i]
-		if sizes[i] = 0; !shrink(report) {
-			continue
-		}
-		if !strings.HasSuffix(report.Message, mark) {
-			report.Message = strings.TrimPrefix(report.Message+"; "+mark, "; ")
-		}
-		sizes[i] = len(encode(report))
-		total += sizes[i] - was
-	}
-}
-
-// shrink leaves out the part of a report that says least, and reports false if there is none.
-func shrink(report *protocol.ProbeReport) bool {
-	switch width := len(report.Columns) - 1; {
-	case len(report.Unseen) > 1:
-		report.Unseen = report.Unseen[:len(report.Unseen)-1]
-	case len(report.Rows) > 1 || len(report.Rows) == 1 && report.Odd != nil:
-		report.Rows, report.Omitted = report.Rows[:len(report.Rows)-1], report.Omitted+1
-	case report.BeforeOdd != nil:
-		report.BeforeOdd = nil
-	case width > 0:
-		report.Columns, report.Odd = report.Columns[:width], report.Odd[:min(width, len(report.Odd))]
-		for i, row := range report.Rows {
-			report.Rows[i] = row[:width]
-		}
-	default:
-		return false
-	}
-	return true
 }

@@ -9,7 +9,9 @@ import (
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/probes/snippet"
+	"stepgate/adapter/internal/probes/table"
 )
 
 // V8 makes no stop for a return that must first run a finally block or close
@@ -22,8 +24,8 @@ const (
 )
 
 var (
-	cleansUp    = pattern(`\b(finally|of|using)\b`)
-	returnStart = pattern(`^return(?:$|[^\pL\pN$_])`)
+	cleansUp    = snippet.Pattern(`\b(finally|of|using)\b`)
+	returnStart = snippet.Pattern(`^return(?:$|[^\pL\pN$_])`)
 )
 
 // silentReturns gives the expression of each return statement of a function that may have no stop of its own.
@@ -53,14 +55,14 @@ func silentReturns(ctx context.Context, f *traced, stops []backend.Stop) map[scr
 	return found
 }
 
-// ahead gives what a return statement is about to return. Its value is nil if that would take a side effect to learn.
-func (r realm) ahead(ctx context.Context, frame *engine.Frame, expression string) result {
+// returnedAhead gives what a return statement is about to return. Its value is nil if that would take a side effect to learn.
+func returnedAhead(ctx context.Context, r debuggee.Realm, frame *engine.Frame, expression string) result {
 	if expression == "" {
 		return result{}
 	}
 	const group = "stepgate-ahead"
-	defer r.release(group)
-	object, err := outcome(ctx, r.target.Backend.Evaluate(backend.Evaluation{
+	defer r.Release(group)
+	object, err := debuggee.Outcome(ctx, r.Target.Backend.Evaluate(backend.Evaluation{
 		FrameID: frame.Where().FrameID, Code: frame.GuardUnset(ctx, "("+expression+"\n)") + backend.OwnScript,
 		Group: group, NoSideEffects: true, Timeout: aheadTimeout,
 	}))
@@ -68,7 +70,7 @@ func (r realm) ahead(ctx context.Context, frame *engine.Frame, expression string
 	if err != nil || object.Subtype == "promise" && strings.Contains(expression, "(") {
 		return result{}
 	}
-	return r.resultOf(ctx, object)
+	return resultOf(ctx, r, object)
 }
 
 // returning takes a pass through a silent return. The call stays open, for its finally block. It needs Run.mu.
@@ -85,7 +87,7 @@ func (p *functionProbe) returning(c *call, at station, ahead result) {
 		p.settle(c, ahead.value, ahead.threw)
 		p.noteRecomputed(c, strings.Contains(at.returns, "("))
 	default:
-		c.row.cells[returnColumn] = fixed(tagged("unseen", true))
+		c.row.Cells[returnColumn] = table.Fixed(table.Tagged("unseen", true))
 		p.noteRecomputed(c, true)
 	}
 }

@@ -3,8 +3,7 @@
 //
 // A Run arms a trace's probes in any number of sessions, and turns their hits
 // into tables of bounded size. A probe that takes too much of a program's time
-// rests, as package budget decides, and so samples its hits. Watch stops at writes for an editor, and
-// a Module reads a module's variables from outside.
+// rests, as package budget decides, and so samples its hits.
 package probes
 
 import (
@@ -18,7 +17,9 @@ import (
 
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/probes/account"
 	"stepgate/adapter/internal/probes/budget"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
 )
@@ -48,7 +49,7 @@ type Run struct {
 	options Options
 	probes  []*probe
 	// accounts holds the budget of each session's program.
-	accounts map[*engine.Session]*account
+	accounts map[*engine.Session]*account.Account
 	// lifetime ends with Stop, which then waits for background: the work of keeping to the budgets.
 	lifetime   context.Context
 	end        context.CancelFunc
@@ -91,7 +92,7 @@ type probe struct {
 	listener listener
 	armed    map[*engine.Session]*engine.Point
 
-	table table
+	table table.Table
 	sampling
 	// misses and failures count the times that When was false, and that it threw.
 	misses, failures int
@@ -105,10 +106,10 @@ type probe struct {
 // Arm sets probes that have passed check.Probes. The caller must Stop the run.
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
 	options.Compile = options.Compile && compilable(specs)
-	run := &Run{options: options, accounts: map[*engine.Session]*account{}, exits: map[*engine.Target]engine.Undo{}}
+	run := &Run{options: options, accounts: map[*engine.Session]*account.Account{}, exits: map[*engine.Target]engine.Undo{}}
 	for _, spec := range specs {
 		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}
-		p.table = table{maxRows: options.MaxRows}
+		p.table = table.Table{MaxRows: options.MaxRows}
 		switch {
 		case spec.Line != 0:
 			p.listener = &lineProbe{probe: p}
@@ -125,8 +126,8 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 		run.probes = append(run.probes, p)
 	}
 	for _, s := range options.Sessions {
-		run.accounts[s] = openAccount(ctx, s, len(specs), options.Disposable)
-		if run.accounts[s].busy {
+		run.accounts[s] = account.Open(ctx, s, len(specs), options.Disposable)
+		if run.accounts[s].Busy {
 			run.shortStacks = true
 			run.forgoErrorStacks(s)
 		}
@@ -138,7 +139,7 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 		for _, p := range run.probes {
 			for s, armed := range p.armed {
 				if (armed.Thrown != nil) == throws {
-					armed.Stops = armed.Stops && !run.accounts[s].busy
+					armed.Stops = armed.Stops && !run.accounts[s].Busy
 					armed.ShowsThrows = armed.ShowsThrows || slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Exceptions != "" })
 					s.AddPoint(armed)
 				}
@@ -196,15 +197,15 @@ func (r *Run) Prepare(ctx context.Context) {
 	began := time.Now()
 	for _, p := range r.probes {
 		if writes, ok := p.listener.(*writeProbe); ok {
-			writes.reach(ctx)
+			writes.watcher.Reach(ctx)
 		}
 	}
 	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 })
 	for s, paying := range r.accounts {
-		paying.spend(switchCost*time.Duration(len(r.probes)) + min(time.Since(began), longestSearch))
-		if wantsStacks && !s.Traits.CheapAsyncStacks && !s.Launched && !paying.busy {
-			gauge := newWorkGauge(ctx, s)
-			r.background.Go(func() { r.limitAsyncStacks(r.lifetime, gauge) })
+		paying.Spend(switchCost*time.Duration(len(r.probes)) + min(time.Since(began), longestSearch))
+		if wantsStacks && !s.Traits.CheapAsyncStacks && !s.Launched && !paying.Busy {
+			gauge := account.NewGauge(ctx, s)
+			r.background.Go(func() { r.limitAsyncStacks(r.lifetime, s, gauge) })
 		}
 	}
 }
@@ -219,14 +220,14 @@ func (p *probe) note(change func()) {
 }
 
 // newRow returns nil once the run has all the hits that it wants. It needs Run.mu.
-func (p *probe) newRow() *row {
+func (p *probe) newRow() *table.Row {
 	r := p.run
 	if r.full() {
 		return nil
 	}
 	r.hits++
 	r.active = time.Now()
-	return p.table.add()
+	return p.table.Add()
 }
 
 func (r *Run) full() bool { return r.options.MaxHits > 0 && r.hits >= r.options.MaxHits }
@@ -309,7 +310,7 @@ func (r *Run) Stop(ctx context.Context) {
 	}
 	removals.Wait()
 	for _, paid := range r.accounts {
-		paid.close(len(r.probes))
+		paid.Close(len(r.probes))
 	}
 	r.forgetExits(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/account"
 	"stepgate/adapter/internal/probes/budget"
 	"stepgate/adapter/protocol"
 )
@@ -46,7 +47,7 @@ func (p *probe) spent(s *engine.Session, cost budget.Cost) {
 	r := p.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stopped || !r.accounts[s].charge(&p.load, cost) || p.resting() {
+	if r.stopped || !r.accounts[s].Charge(&p.load, cost) || p.resting() {
 		return
 	}
 	p.restingSince = time.Now()
@@ -58,20 +59,20 @@ func (p *probe) spent(s *engine.Session, cost budget.Cost) {
 }
 
 // rest takes the probe out of its programs until the account can pay for it again.
-func (p *probe) rest(ctx context.Context, overdrawn *account) {
+func (p *probe) rest(ctx context.Context, overdrawn *account.Account) {
 	if p.Writes != "" {
 		// A silent watch would still slow each read and write of its object, so it ends for good.
 		p.remove(context.WithoutCancel(ctx))
-		overdrawn.spend(watchCost)
+		overdrawn.Spend(watchCost)
 		// The account ends with the trace, so traces that each ended at once could take most of the program's time.
-		repaid := overdrawn.awaitCredit(ctx)
+		repaid := overdrawn.AwaitCredit(ctx)
 		p.run.mu.Lock()
 		defer p.run.mu.Unlock()
 		p.over = repaid
 		return
 	}
 	p.setResting(ctx, true)
-	if !overdrawn.awaitCredit(ctx) {
+	if !overdrawn.AwaitCredit(ctx) {
 		return
 	}
 	p.setResting(ctx, false)
@@ -86,7 +87,7 @@ func (p *probe) rest(ctx context.Context, overdrawn *account) {
 func (p *probe) setResting(ctx context.Context, resting bool) {
 	for s, armed := range p.armed {
 		s.RestPoint(ctx, armed, resting)
-		p.run.accounts[s].spend(switchCost)
+		p.run.accounts[s].Spend(switchCost)
 	}
 }
 

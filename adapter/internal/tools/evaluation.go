@@ -78,10 +78,10 @@ func evaluateInModule(ctx context.Context, r *dispatch.Request, args protocol.Ev
 		return protocol.Evaluated{}, err
 	}
 	defer release()
-	t := module.Target()
+	t := module.Target
 	where := handles.CurrentPlace(t)
-	if module.ContextID() != 0 && where.ContextID != module.ContextID() {
-		where = values.Where{ContextID: module.ContextID()}
+	if module.ID != 0 && where.ContextID != module.ID {
+		where = values.Where{ContextID: module.ID}
 	}
 	pause := t.Pause()
 	result, err := invoke.Evaluate(ctx, r, t, nil, values.Evaluation{Where: where, Global: true, Expression: code, ByValue: args.ReturnByValue, Timeout: timeout})

@@ -31,7 +31,7 @@ func Returned(code string) (expression string, found bool) {
 	return expression, found
 }
 
-var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^.\pL\pN$_])([\pL$_][\pL\pN$_]*)`) })
+var identifier = Pattern(`(^|[^.\pL\pN$_])([\pL$_][\pL\pN$_]*)`)
 
 // Mentioned returns the words of a piece of code that could be variables.
 func Mentioned(code string) (words []string) {
@@ -41,4 +41,9 @@ func Mentioned(code string) (words []string) {
 		}
 	}
 	return words
+}
+
+// Pattern compiles a regular expression at first need, which keeps stepgate's start quick.
+func Pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }

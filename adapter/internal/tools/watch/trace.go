@@ -13,6 +13,7 @@ import (
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/probes"
 	"stepgate/adapter/internal/probes/check"
+	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 	"stepgate/adapter/protocol/wire"
 )
@@ -119,7 +120,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	}
 	frame, _ := wire.Encode(result)
 	result.Probes = run.Reports(cleaning, budget-len(frame)-probeFrameBytes*len(args.Probes))
-	probes.Squeeze(result.Probes, st.answerBytes()-len(frame))
+	table.Squeeze(result.Probes, st.answerBytes()-len(frame))
 	return result, nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/handles"
 	"stepgate/adapter/internal/invoke"
-	"stepgate/adapter/internal/probes"
+	"stepgate/adapter/internal/probes/modules"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -71,7 +71,7 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	t, err := s.Target("")
 	task := values.Task{Console: true}
 	if st.trigger.File != "" {
-		var module probes.Module
+		var module modules.Module
 		if module, err = st.triggerModule(ctx); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 			return err
 		}
 		defer release()
-		t, task.ContextID = module.Target(), module.ContextID()
+		t, task.ContextID = module.Target, module.ID
 	} else {
 		task.TopLevelAwait = strings.Contains(code, "await")
 	}
@@ -115,7 +115,7 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	return err
 }
 
-func (st *stage) triggerModule(ctx context.Context) (module probes.Module, err error) {
+func (st *stage) triggerModule(ctx context.Context) (module modules.Module, err error) {
 	for _, s := range st.sessions {
 		if module, err = invoke.LoadedModule(ctx, st.as(s), st.trigger.File); err == nil {
 			break

@@ -1,4 +1,4 @@
-package probes
+package table
 
 import (
 	"slices"
@@ -7,7 +7,7 @@ import (
 )
 
 func TestOnlyABreakInASteadyPatternIsOdd(t *testing.T) {
-	kinds := map[rune]value{
+	kinds := map[rune]Value{
 		'n': {Type: "number"}, 's': {Type: "string"}, 'o': {Type: "object"}, '0': {Type: "null"}, 'u': {Type: "undefined"}, '!': {Type: "number", Preview: "NaN"},
 	}
 	for letters, want := range map[string]string{
@@ -34,7 +34,7 @@ func TestOnlyABreakInASteadyPatternIsOdd(t *testing.T) {
 		for range 2 {
 			var o oddities
 			for _, turn := range turns {
-				o.see("", "v", sighting{row: &row{number: turn}, turn: turn}, kinds[rune(letters[turn-1])])
+				o.see("", "v", Sighting{Row: &Row{number: turn}, Turn: turn}, kinds[rune(letters[turn-1])])
 			}
 			if _, got := o.first(); strings.TrimPrefix(got, "odd: ") != want {
 				t.Errorf("%s in the order %v gives %q, want %q", letters, turns, got, want)

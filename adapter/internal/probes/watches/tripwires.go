@@ -1,4 +1,4 @@
-package probes
+package watches
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/probes/debuggee"
 )
 
 // A tripwire is a breakpoint at the entry of a built-in that would make a watch's
@@ -27,7 +28,7 @@ const (
 
 // tripwires are those of one target. V8 allows a built-in one breakpoint, so its watches share them.
 type tripwires struct {
-	realm realm
+	realm debuggee.Realm
 	users int
 	stop  context.CancelFunc
 	// set and removed are closed once V8 has the tripwires, and once it no longer has.
@@ -40,15 +41,15 @@ var (
 )
 
 // setTripwires starts setting them in a target whose helper is installed. remove may be called twice.
-func (r realm) setTripwires() (set <-chan struct{}, remove func()) {
+func setTripwires(r debuggee.Realm) (set <-chan struct{}, remove func()) {
 	tripwiresMu.Lock()
 	defer tripwiresMu.Unlock()
-	w := tripwiresOf[r.target]
+	w := tripwiresOf[r.Target]
 	if w == nil || w.users == 0 {
-		ctx, stop := context.WithCancel(r.target.Context())
+		ctx, stop := context.WithCancel(r.Target.Context())
 		earlier := w
 		w = &tripwires{realm: r, stop: stop, set: make(chan struct{}), removed: make(chan struct{})}
-		tripwiresOf[r.target] = w
+		tripwiresOf[r.Target] = w
 		go w.keep(ctx, earlier)
 	}
 	w.users++
@@ -68,8 +69,8 @@ func (r realm) setTripwires() (set <-chan struct{}, remove func()) {
 }
 
 // awaitTripwires waits for what setTripwires began, except in Chrome, which answers nothing while it holds a script.
-func (r realm) awaitTripwires(ctx context.Context, set <-chan struct{}) {
-	if set != nil && r.target.Session.Traits.EvaluatesWhileHeld {
+func awaitTripwires(ctx context.Context, r debuggee.Realm, set <-chan struct{}) {
+	if set != nil && r.Target.Session.Traits.EvaluatesWhileHeld {
 		select {
 		case <-set:
 		case <-ctx.Done():
@@ -79,7 +80,7 @@ func (r realm) awaitTripwires(ctx context.Context, set <-chan struct{}) {
 
 // keep sets the tripwires, and removes each when it costs too much or ctx ends.
 func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
-	t := w.realm.target
+	t := w.realm.Target
 	if earlier != nil {
 		<-earlier.removed
 	}
@@ -100,9 +101,9 @@ func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
 		select {
 		case <-ctx.Done():
 		case <-time.After(tripInterval):
-			awaitQuiet(ctx, t)
-			if counts, err := w.realm.evaluate(ctx, w.realm.kit()+".takeTrips()", ""); err == nil {
-				_ = json.Unmarshal([]byte(textOf(counts)), &trips)
+			debuggee.AwaitQuiet(ctx, t)
+			if counts, err := w.realm.Evaluate(ctx, w.realm.Kit()+".takeTrips()", ""); err == nil {
+				_ = json.Unmarshal([]byte(debuggee.TextOf(counts)), &trips)
 			}
 		}
 		for name := range ids {
@@ -123,11 +124,19 @@ func (w *tripwires) keep(ctx context.Context, earlier *tripwires) {
 func (w *tripwires) place(ctx context.Context, name string) backend.BreakpointID {
 	const group = "tripwire"
 	r := w.realm
-	defer r.release(group)
-	builtIn, err := r.evaluate(ctx, fmt.Sprintf("%s.unguarded(%q)", r.kit(), name), group)
+	defer r.Release(group)
+	builtIn, err := r.Evaluate(ctx, fmt.Sprintf("%s.unguarded(%q)", r.Kit(), name), group)
 	if err != nil || builtIn.Description != "function "+name+"() { [native code] }" {
 		return ""
 	}
-	id, _ := r.target.Backend.BreakOnCall(builtIn.ObjectID, fmt.Sprintf("%s.tripped(%q,arguments[0],arguments[1])", r.kit(), name)).Result(ctx)
+	id, _ := r.Target.Backend.BreakOnCall(builtIn.ObjectID, fmt.Sprintf("%s.tripped(%q,arguments[0],arguments[1])", r.Kit(), name)).Result(ctx)
 	return id
+}
+
+// signalSource is the function that halts the program in a watched property's setter.
+const signalSource = "(function " + engine.SignalName + "(){debugger})"
+
+// sendSignal gives an installed helper its signal. It does not wait, since Chrome may be holding a script.
+func sendSignal(r debuggee.Realm) {
+	r.Target.Backend.Evaluate(backend.Evaluation{Context: r.ID, Code: r.Kit() + ".useSignal(" + signalSource + ")"})
 }

@@ -1,4 +1,5 @@
-package probes
+// Package account charges what probes cost to the program that pays for it, and tells when that has no time to spare.
+package account
 
 import (
 	"context"
@@ -9,12 +10,12 @@ import (
 	"stepgate/adapter/internal/probes/budget"
 )
 
-// account holds the budget of one program, which the probes of all traces share.
-type account struct {
+// Account holds the budget of one program, which the probes of all traces share.
+type Account struct {
 	// program is the inspector's id of an attached program, which several sessions may debug, and else the session.
 	program any
-	// busy says that the program had no time to spare when the account was opened.
-	busy bool
+	// Busy says that the program had no time to spare when the account was opened.
+	Busy bool
 
 	// The rest is guarded by accounts.mu.
 	budget budget.Budget
@@ -23,21 +24,21 @@ type account struct {
 	spent time.Duration
 }
 
-// accounts holds the account of each program that has probes. Its lock is taken after Run.mu.
+// accounts holds the account of each program that has probes. Nothing else is locked while its lock is held.
 var accounts = struct {
 	mu        sync.Mutex
-	byProgram map[any]*account
-}{byProgram: map[any]*account{}}
+	byProgram map[any]*Account
+}{byProgram: map[any]*Account{}}
 
-// openAccount adds that many probes to a program's account. The caller must close it.
-func openAccount(ctx context.Context, s *engine.Session, probes int, disposable bool) *account {
-	opened, terms := &account{program: s}, budget.Launched(probes)
+// Open adds that many probes to a program's account. The caller must close it.
+func Open(ctx context.Context, s *engine.Session, probes int, disposable bool) *Account {
+	opened, terms := &Account{program: s}, budget.Launched(probes)
 	if !disposable && !s.Launched {
 		if root := s.Root(); root != nil && root.RuntimeID != "" {
 			opened.program = root.RuntimeID
 		}
 		terms = budget.Idle()
-		if opened.busy = isBusy(ctx, s); opened.busy {
+		if opened.Busy = isBusy(ctx, s); opened.Busy {
 			terms = budget.Busy()
 		}
 	}
@@ -52,7 +53,8 @@ func openAccount(ctx context.Context, s *engine.Session, probes int, disposable 
 	return opened
 }
 
-func (a *account) close(probes int) {
+// Close takes that many probes off the account.
+func (a *Account) Close(probes int) {
 	accounts.mu.Lock()
 	defer accounts.mu.Unlock()
 	if a.probes -= probes; a.probes == 0 {
@@ -60,8 +62,8 @@ func (a *account) close(probes int) {
 	}
 }
 
-// charge reports whether the probe with that load must rest.
-func (a *account) charge(load *budget.Load, cost budget.Cost) (rest bool) {
+// Charge reports whether the probe with that load must rest.
+func (a *Account) Charge(load *budget.Load, cost budget.Cost) (rest bool) {
 	accounts.mu.Lock()
 	defer accounts.mu.Unlock()
 	a.spent += cost.Time
@@ -69,17 +71,17 @@ func (a *account) charge(load *budget.Load, cost budget.Cost) (rest bool) {
 	return rest
 }
 
-// spend charges what is no probe's hit, such as setting breakpoints.
-func (a *account) spend(cost time.Duration) { a.charge(&budget.Load{}, budget.Cost{Time: cost}) }
+// Spend charges what is no probe's hit, such as setting breakpoints.
+func (a *Account) Spend(cost time.Duration) { a.Charge(&budget.Load{}, budget.Cost{Time: cost}) }
 
-func (a *account) total() time.Duration {
+func (a *Account) total() time.Duration {
 	accounts.mu.Lock()
 	defer accounts.mu.Unlock()
 	return a.spent
 }
 
-// awaitCredit waits until resting probes may listen again. It reports false if ctx ends first.
-func (a *account) awaitCredit(ctx context.Context) bool {
+// AwaitCredit waits until resting probes may listen again. It reports false if ctx ends first.
+func (a *Account) AwaitCredit(ctx context.Context) bool {
 	for {
 		accounts.mu.Lock()
 		wait := time.Until(a.budget.RestsUntil())

@@ -1,4 +1,4 @@
-package probes
+package modules
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/values"
 )
 
@@ -20,46 +21,46 @@ const (
 )
 
 // scopesOf returns an array of the objects that hold a module's variables, innermost first.
-func (r realm) scopesOf(ctx context.Context, source *scripts.Source, group string) (*backend.Value, error) {
-	functions, err := r.instancesOf(ctx, "(()=>{}).__proto__", group)
+func (m Module) scopesOf(ctx context.Context, group string) (*backend.Value, error) {
+	functions, err := m.instancesOf(ctx, "(()=>{}).__proto__", group)
 	if err != nil {
 		return nil, err
 	}
-	scopes, err := r.evaluate(ctx, "[]", group)
+	scopes, err := m.Evaluate(ctx, "[]", group)
 	if err != nil {
 		return nil, err
 	}
 	add := func(object *backend.Value, function string) {
 		if object != nil && object.ObjectID != "" {
-			r.target.Backend.CallOn(scopes.ObjectID, function, "", object)
+			m.Target.Backend.CallOn(scopes.ObjectID, function, "", object)
 		}
 	}
-	chain := r.chainOf(ctx, source, functions)
+	chain := m.chainOf(ctx, functions)
 	add(chain, "function(chain){for(let i=0;i<chain.length;i++)this[this.length]=chain[i].object}")
-	if !source.Script.Module {
-		wrapper, _ := r.evaluate(ctx, fmt.Sprintf("%s.wrapperOf(%s)", r.kit(), values.Literal(source.Script.Self().Name)), group)
+	if !m.source.Script.Module {
+		wrapper, _ := m.Evaluate(ctx, fmt.Sprintf("%s.wrapperOf(%s)", m.Kit(), values.Literal(m.source.Script.Self().Name)), group)
 		add(wrapper, "function(more){for(let i=0;i<more.length;i++)this[this.length]=more[i]}")
 	} else if chain == nil {
-		add(r.namespaceOf(ctx, source.Script, functions, group), "function(scope){this[this.length]=scope}")
+		add(m.namespaceOf(ctx, m.source.Script, functions, group), "function(scope){this[this.length]=scope}")
 	}
 	return scopes, nil
 }
 
-func (r realm) instancesOf(ctx context.Context, prototype, group string) (*backend.Value, error) {
-	object, err := r.evaluate(ctx, prototype, group)
+func (m Module) instancesOf(ctx context.Context, prototype, group string) (*backend.Value, error) {
+	object, err := m.Evaluate(ctx, prototype, group)
 	if err != nil {
 		return nil, err
 	}
-	return r.heirsOf(ctx, object, group)
+	return m.heirsOf(ctx, object, group)
 }
 
-func (r realm) heirsOf(ctx context.Context, prototype *backend.Value, group string) (*backend.Value, error) {
-	return r.target.Backend.Instances(ctx, prototype.ObjectID, group)
+func (m Module) heirsOf(ctx context.Context, prototype *backend.Value, group string) (*backend.Value, error) {
+	return m.Target.Backend.Instances(ctx, prototype.ObjectID, group)
 }
 
 // chainOf returns the scope chain of the outermost live function of a source, or else of its script, or nil.
-func (r realm) chainOf(ctx context.Context, source *scripts.Source, functions *backend.Value) *backend.Value {
-	script, own := source.Script, source.Functions(ctx)
+func (m Module) chainOf(ctx context.Context, functions *backend.Value) *backend.Value {
+	script, own := m.source.Script, m.source.Functions(ctx)
 	sample := script.Between(ctx, scripts.Position{}, script.PastEnd(), 0)
 	if len(sample) > maxSampleBytes {
 		var written strings.Builder
@@ -70,18 +71,18 @@ func (r realm) chainOf(ctx context.Context, source *scripts.Source, functions *b
 		sample = cmp.Or(written.String(), sample)
 		sample = strings.ToValidUTF8(sample[:min(len(sample), maxSampleBytes)], "")
 	}
-	found, err := r.callOn(ctx, functions, fmt.Sprintf("%s.writtenIn(this,%s)", r.kit(), values.Literal(sample)))
+	found, err := m.CallOn(ctx, functions, fmt.Sprintf("%s.writtenIn(this,%s)", m.Kit(), values.Literal(sample)))
 	if err != nil {
 		return nil
 	}
-	candidates, _ := r.members(ctx, found)
+	candidates, _ := m.Members(ctx, found)
 	var best *backend.Value
 	bestRank := 0
 	for _, candidate := range candidates.Properties {
 		if candidate.Value == nil || candidate.Value.Type != "function" {
 			continue
 		}
-		slots, _ := r.members(ctx, candidate.Value)
+		slots, _ := m.Members(ctx, candidate.Value)
 		var location struct {
 			ScriptID                 string
 			LineNumber, ColumnNumber int
@@ -115,21 +116,21 @@ func (r realm) chainOf(ctx context.Context, source *scripts.Source, functions *b
 }
 
 // namespaceOf reaches the exports of an ES module that no function leads to. It returns nil if it cannot.
-func (r realm) namespaceOf(ctx context.Context, script *scripts.Script, functions *backend.Value, group string) (found *backend.Value) {
-	if r.target.Session.Traits.ImportsInEvaluation {
-		importing := backend.Evaluation{Context: r.id, Code: "import(" + values.Literal(script.URL) + ")" + backend.OwnScript, Await: true, Group: group}
-		if r.target.Pause() == nil {
-			found, _ = outcome(ctx, r.target.Backend.Evaluate(importing))
+func (m Module) namespaceOf(ctx context.Context, script *scripts.Script, functions *backend.Value, group string) (found *backend.Value) {
+	if m.Target.Session.Traits.ImportsInEvaluation {
+		importing := backend.Evaluation{Context: m.ID, Code: "import(" + values.Literal(script.URL) + ")" + backend.OwnScript, Await: true, Group: group}
+		if m.Target.Pause() == nil {
+			found, _ = debuggee.Outcome(ctx, m.Target.Backend.Evaluate(importing))
 		}
 		return found
 	}
 	// An evaluation cannot import in Node. Its loader keeps a ModuleWrap for each module, though.
-	prototype, err := r.callOn(ctx, functions, r.kit()+`.lastWith(this,"name","ModuleWrap")?.prototype`)
+	prototype, err := m.CallOn(ctx, functions, m.Kit()+`.lastWith(this,"name","ModuleWrap")?.prototype`)
 	if err != nil || prototype.ObjectID == "" {
 		return nil
 	}
-	if wraps, err := r.heirsOf(ctx, prototype, group); err == nil {
-		found, _ = r.callOn(ctx, wraps, fmt.Sprintf(`%s.lastWith(this,"url",%s)?.getNamespace()`, r.kit(), values.Literal(script.URL)))
+	if wraps, err := m.heirsOf(ctx, prototype, group); err == nil {
+		found, _ = m.CallOn(ctx, wraps, fmt.Sprintf(`%s.lastWith(this,"url",%s)?.getNamespace()`, m.Kit(), values.Literal(script.URL)))
 	}
 	return found
 }

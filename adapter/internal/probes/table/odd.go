@@ -1,4 +1,4 @@
-package probes
+package table
 
 import (
 	"cmp"
@@ -24,12 +24,12 @@ type oddities struct {
 	all []*series
 }
 
-// sighting is one value of a series.
-type sighting struct {
-	// before is the row before, which is kept only for a line.
-	row, before *row
-	// turn orders the series, and has no gaps where each row has a value.
-	turn int
+// Sighting is one value of a series.
+type Sighting struct {
+	// Before is the row before, which is kept only for a line.
+	Row, Before *Row
+	// Turn orders the series, and has no gaps where each row has a value.
+	Turn int
 }
 
 // series is the kinds of one column's values, or of one member's.
@@ -41,12 +41,12 @@ type series struct {
 
 type kindTally struct {
 	kind            string
-	first           sighting
+	first           Sighting
 	count, lastTurn int
 }
 
 // see follows a value and its members. Columns of one name are followed apart in each group.
-func (o *oddities) see(group, column string, at sighting, read value) {
+func (o *oddities) see(group, column string, at Sighting, read Value) {
 	o.follow(group, column, false).add(read.kind(), at)
 	members := read.memberKinds()
 	for _, name := range slices.Sorted(maps.Keys(members)) {
@@ -55,16 +55,16 @@ func (o *oddities) see(group, column string, at sighting, read value) {
 }
 
 // change follows a property from one kind to another. What it held before counts as steady.
-func (o *oddities) change(path string, in *row, was, is string) {
+func (o *oddities) change(path string, in *Row, was, is string) {
 	s := o.follow("", path, false)
 	if s == nil {
 		return
 	}
 	if len(s.kinds) == 0 && was != "NaN" {
-		s.add(was, sighting{turn: 0})
-		s.add(was, sighting{turn: 1})
+		s.add(was, Sighting{Turn: 0})
+		s.add(was, Sighting{Turn: 1})
 	}
-	s.add(is, sighting{row: in, turn: s.length()})
+	s.add(is, Sighting{Row: in, Turn: s.length()})
 }
 
 // follow returns nil past maxSeries.
@@ -80,18 +80,18 @@ func (o *oddities) follow(group, name string, member bool) *series {
 	return o.byKey[key]
 }
 
-func (s *series) add(kind string, at sighting) {
+func (s *series) add(kind string, at Sighting) {
 	if s == nil || kind == "" {
 		return
 	}
 	i := slices.IndexFunc(s.kinds, func(tally *kindTally) bool { return tally.kind == kind })
 	if i < 0 {
-		s.kinds = append(s.kinds, &kindTally{kind: kind, first: at, count: 1, lastTurn: at.turn})
+		s.kinds = append(s.kinds, &kindTally{kind: kind, first: at, count: 1, lastTurn: at.Turn})
 		return
 	}
 	tally := s.kinds[i]
-	tally.count, tally.lastTurn = tally.count+1, max(tally.lastTurn, at.turn)
-	if at.turn < tally.first.turn {
+	tally.count, tally.lastTurn = tally.count+1, max(tally.lastTurn, at.Turn)
+	if at.Turn < tally.first.Turn {
 		tally.first = at
 	}
 }
@@ -105,7 +105,7 @@ func (s *series) length() (count int) {
 
 // broken returns the kind that breaks the series' pattern, and the pattern's own if the break is the first change.
 func (s *series) broken() (by *kindTally, was string) {
-	slices.SortFunc(s.kinds, func(a, b *kindTally) int { return a.first.turn - b.first.turn })
+	slices.SortFunc(s.kinds, func(a, b *kindTally) int { return a.first.Turn - b.first.Turn })
 	if len(s.kinds) > 1 && s.breaksAtFirstChange() {
 		return s.kinds[1], s.kinds[0].kind
 	}
@@ -119,7 +119,7 @@ func (s *series) broken() (by *kindTally, was string) {
 func (s *series) breaksAtFirstChange() bool {
 	usual, other := s.kinds[0], s.kinds[1]
 	kinds := len(slices.DeleteFunc(slices.Clone(s.kinds), func(tally *kindTally) bool { return tally.kind == "NaN" }))
-	run := min(other.first.turn-usual.first.turn, usual.count)
+	run := min(other.first.Turn-usual.first.Turn, usual.count)
 	spoiledNumber := usual.kind == "number" && (other.kind == "string" || other.kind == "NaN")
 	switch {
 	case s.member && !spoiledNumber, usual.kind == "NaN":
@@ -130,21 +130,21 @@ func (s *series) breaksAtFirstChange() bool {
 		// The last two are a variable that gets its value.
 		return false
 	}
-	once := other.count == other.lastTurn-other.first.turn+1
+	once := other.count == other.lastTurn-other.first.Turn+1
 	return (once || other.count*rareShare <= s.length()) && (usual.count > 1 || spoiledNumber)
 }
 
 // first returns the earliest odd value, and a sentence about it, or the zero values. A column goes before any member.
-func (o *oddities) first() (at sighting, sentence string) {
+func (o *oddities) first() (at Sighting, sentence string) {
 	inMember := false
 	for _, s := range o.all {
 		by, was := s.broken()
-		if by == nil || at.row != nil && cmp.Or(rank(s.member)-rank(inMember), by.first.row.number-at.row.number) >= 0 {
+		if by == nil || at.Row != nil && cmp.Or(rank(s.member)-rank(inMember), by.first.Row.number-at.Row.number) >= 0 {
 			continue
 		}
 		at, inMember = by.first, s.member
-		if sentence = fmt.Sprintf("odd: %s turns from %s to %s at hit %d", s.name, was, by.kind, at.row.number); was == "" {
-			sentence = fmt.Sprintf("odd: %s is NaN at hit %d", s.name, at.row.number)
+		if sentence = fmt.Sprintf("odd: %s turns from %s to %s at hit %d", s.name, was, by.kind, at.Row.number); was == "" {
+			sentence = fmt.Sprintf("odd: %s is NaN at hit %d", s.name, at.Row.number)
 		}
 	}
 	return at, sentence

@@ -1,4 +1,5 @@
-package probes
+// Package modules reads the top-level variables of a module that has run, without pausing the program.
+package modules
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/probes/snippet"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -19,18 +21,12 @@ import (
 
 // Module is a file that has run in one target.
 type Module struct {
-	realm
+	debuggee.Realm
 	// source is nil for a CommonJS module whose script V8 has collected, as it does with one that makes no function.
 	source *scripts.Source
 	// path is then the module's key in Node's cache.
 	path string
 }
-
-// Target returns the target that the module is in.
-func (m Module) Target() *engine.Target { return m.target }
-
-// ContextID returns the module's execution context.
-func (m Module) ContextID() int { return m.id }
 
 // Permit returns why owner may not run code in the module, or nil.
 func (m Module) Permit(ctx context.Context, owner engine.Owner) error {
@@ -40,17 +36,18 @@ func (m Module) Permit(ctx context.Context, owner engine.Owner) error {
 	return engine.Permit(ctx, m.source.Script, owner)
 }
 
-func moduleOf(source *scripts.Source) Module {
-	return Module{realm: realmOf(source.Script), source: source}
+// Of returns the module that a source is.
+func Of(source *scripts.Source) Module {
+	return Module{Realm: debuggee.RealmOf(source.Script), source: source}
 }
 
-// Modules returns the newest copy in each target of a file that FindFile gave.
-func Modules(ctx context.Context, s *engine.Session, file string) (modules []Module) {
+// Loaded returns the newest copy in each target of a file that FindFile gave.
+func Loaded(ctx context.Context, s *engine.Session, file string) (modules []Module) {
 	sources := s.Project.SourcesOf(ctx, file)
 	for _, t := range s.Targets() {
 		inTarget := slices.DeleteFunc(slices.Clone(sources), func(source *scripts.Source) bool { return engine.TargetOf(source.Script) != t })
 		if len(inTarget) > 0 {
-			modules = append(modules, moduleOf(inTarget[len(inTarget)-1]))
+			modules = append(modules, Of(inTarget[len(inTarget)-1]))
 		} else if len(sources) == 0 && s.Traits.CommonJS {
 			modules = append(modules, collectedModule(ctx, t, file)...)
 		}
@@ -60,17 +57,17 @@ func Modules(ctx context.Context, s *engine.Session, file string) (modules []Mod
 
 // collectedModule goes by the names in Node's cache, since the map that led to the file went with the script.
 func collectedModule(ctx context.Context, t *engine.Target, file string) []Module {
-	r, name := realm{t, 0}, sourcemaps.Normalize(file)
-	if r.install(ctx) != nil {
+	r, name := debuggee.Realm{Target: t}, sourcemaps.Normalize(file)
+	if r.Install(ctx) != nil {
 		return nil
 	}
-	found, err := r.evaluate(ctx, r.kit()+".cachedPaths("+values.Literal(sourcemaps.Stem(name))+")", "")
+	found, err := r.Evaluate(ctx, r.Kit()+".cachedPaths("+values.Literal(sourcemaps.Stem(name))+")", "")
 	if err != nil {
 		return nil
 	}
 	var best []Module
 	bestShared, wanted := 0, strings.Split(strings.TrimSuffix(name, filepath.Ext(name)), "/")
-	for cached := range strings.SplitSeq(textOf(found), "\n") {
+	for cached := range strings.SplitSeq(debuggee.TextOf(found), "\n") {
 		normal := sourcemaps.Normalize(cached)
 		shared, segments := 0, strings.Split(strings.TrimSuffix(normal, filepath.Ext(normal)), "/")
 		for shared < min(len(wanted), len(segments)) && wanted[len(wanted)-1-shared] == segments[len(segments)-1-shared] {
@@ -81,14 +78,14 @@ func collectedModule(ctx context.Context, t *engine.Target, file string) []Modul
 		case shared == bestShared:
 			best = nil
 		default:
-			best, bestShared = []Module{{realm: r, path: cached}}, shared
+			best, bestShared = []Module{{Realm: r, path: cached}}, shared
 		}
 	}
 	return best
 }
 
-// moduleTop returns a place among a source's top-level lines at which all its variables are in scope.
-func moduleTop(ctx context.Context, source *scripts.Source, starts []scripts.Position) scripts.Spot {
+// Top returns a place among a source's top-level lines at which all its variables are in scope.
+func Top(ctx context.Context, source *scripts.Source, starts []scripts.Position) scripts.Spot {
 	top := scripts.Spot{Script: source.Script}
 	for _, at := range starts {
 		// An indented line may lie in a block, with variables of its own.
@@ -102,19 +99,19 @@ func moduleTop(ctx context.Context, source *scripts.Source, starts []scripts.Pos
 // Enclose turns the author's script into an expression that runs in the global
 // scope of the module's context, but reads its top-level variables. Nothing is paused.
 func (m Module) Enclose(ctx context.Context, script string) (code string, release func(), err error) {
-	if err := m.install(ctx); err != nil {
+	if err := m.Install(ctx); err != nil {
 		return "", nil, err
 	}
 	var id *backend.Value
 	if m.source == nil {
-		id, err = m.evaluate(ctx, fmt.Sprintf("%s.holdScope(%[1]s.wrapperOf(%s),{})", m.kit(), values.Literal(m.path)), "")
+		id, err = m.Evaluate(ctx, fmt.Sprintf("%s.holdScope(%[1]s.wrapperOf(%s),{})", m.Kit(), values.Literal(m.path)), "")
 	} else {
 		id, script, err = m.holdScope(ctx, script)
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	held := fmt.Sprintf("%s.held[%s]", m.kit(), id.Value)
+	held := fmt.Sprintf("%s.held[%s]", m.Kit(), id.Value)
 	body, kind := script, ""
 	if statements, expression, ok := logpoints.SplitResult(script); ok {
 		body = statements + "return" + expression
@@ -122,19 +119,19 @@ func (m Module) Enclose(ctx context.Context, script string) (code string, releas
 	if slices.Contains(snippet.Mentioned(script), "await") {
 		kind = "async"
 	}
-	return fmt.Sprintf("(%s()=>{with(%s){%s\n}})()", kind, held, body), func() { m.send("void delete "+held, "") }, nil
+	return fmt.Sprintf("(%s()=>{with(%s){%s\n}})()", kind, held, body), func() { m.Send("void delete "+held, "") }, nil
 }
 
 // holdScope also returns the script in generated names. V8 shows a module's scope
 // only as part of a function that was made in it, so one is looked for on the heap.
 func (m Module) holdScope(ctx context.Context, script string) (id *backend.Value, rewritten string, err error) {
-	top := moduleTop(ctx, m.source, m.source.TopLevel(ctx))
+	top := Top(ctx, m.source, m.source.TopLevel(ctx))
 	if rewritten, err = top.GeneratedLater(ctx, script); err != nil {
 		return nil, "", protocol.Errorf(protocol.CodeNoScope, "%v", err)
 	}
-	group := fmt.Sprint("stepgate-module-", lastKey.Add(1))
-	defer m.release(group)
-	scopes, err := m.scopesOf(ctx, m.source, group)
+	group := fmt.Sprint("stepgate-module-", debuggee.NewKey())
+	defer m.Release(group)
+	scopes, err := m.scopesOf(ctx, group)
 	if err != nil {
 		return nil, "", err
 	}
@@ -146,6 +143,6 @@ func (m Module) holdScope(ctx context.Context, script string) (id *backend.Value
 			declared[roots[0]] = name
 		}
 	}
-	id, err = m.callOn(ctx, scopes, fmt.Sprintf("%s.holdScope(this,%s)", m.kit(), values.Literal(declared)))
+	id, err = m.CallOn(ctx, scopes, fmt.Sprintf("%s.holdScope(this,%s)", m.Kit(), values.Literal(declared)))
 	return id, rewritten, err
 }
