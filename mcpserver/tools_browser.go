@@ -37,7 +37,7 @@ func browserTools() []Tool {
 		chapter("Network and storage",
 			expose(protocol.GetNetworkRequests, "The page's requests, each with the source line that made it."),
 			expose(protocol.GetRequestBody, "What a request sent."),
-			expose(protocol.GetResponseBody, "What a request received."),
+			expose(protocol.GetResponseBody, "What a request received, or the messages of a WebSocket or EventSource."),
 			expose(protocol.GetCookies, "Cookies, without the values of secret ones."),
 			expose(protocol.SetCookies, "Set cookies; each needs url or domain."),
 			expose(protocol.ExportStorageState, "Save cookies and localStorage to a Playwright storage-state file."),

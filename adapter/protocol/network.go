@@ -14,6 +14,7 @@ type NetworkArgs struct {
 	Type     string `json:"type,omitempty" desc:"Document, Fetch, XHR, Script…"`
 	URLMatch string `json:"url_match,omitempty"`
 	Finished *bool  `json:"finished,omitempty"`
+	Headers  bool   `json:"headers,omitempty"`
 	InSession
 }
 
@@ -33,10 +34,24 @@ type NetworkEntry struct {
 	Finished   bool     `json:"finished"`
 	DurationMS *float64 `json:"duration_ms,omitempty"`
 	Failure    string   `json:"failure,omitempty"`
+	// CORS says why the browser refused a request to another origin.
+	CORS string `json:"cors,omitempty"`
+	// Mocked is set where a mock answered in the server's place.
+	Mocked bool `json:"mocked,omitempty"`
+	// Messages counts those of a WebSocket or an EventSource, which GetResponseBody gives.
+	Messages int `json:"messages,omitempty"`
 	// RedirectedTo is the URL of the next hop.
 	RedirectedTo string `json:"redirected_to,omitempty"`
 	// Initiator is the original line that made the request.
 	Initiator *Location `json:"initiator,omitempty"`
+	// NetworkHeaders is set only where it was asked for.
+	*NetworkHeaders
+}
+
+// NetworkHeaders has each header under its name in lower case. One that came several times has a line for each value.
+type NetworkHeaders struct {
+	RequestHeaders  map[string]string `json:"request_headers,omitempty"`
+	ResponseHeaders map[string]string `json:"response_headers,omitempty"`
 }
 
 // BodyArgs names a request.

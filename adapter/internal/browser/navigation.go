@@ -84,7 +84,7 @@ func (p *Page) followNavigation(ctx context.Context, reply *cdp.Reply, url, wait
 		return committed && (wait == "none" || slices.Contains(p.load.reached, milestone)), nil
 	})
 	for loaded := time.Now(); err == nil && wait == "networkidle"; {
-		if pending, last := p.pages.network.activity(p.Session()); len(pending) == 0 && min(time.Since(last), time.Since(loaded)) >= idleTime {
+		if pending, last := p.pages.network.Activity(p.Session()); len(pending) == 0 && min(time.Since(last), time.Since(loaded)) >= idleTime {
 			break
 		}
 		err = rest(ctx, retryInterval)
@@ -115,7 +115,7 @@ func advice(url, failure string) string {
 
 // Unfinished explains a navigation that ran out of time.
 func (p *Page) Unfinished(wait string, timeout time.Duration) error {
-	pending, _ := p.pages.network.activity(p.Session())
+	pending, _ := p.pages.network.Activity(p.Session())
 	slices.Sort(pending)
 	return protocol.Errorf(protocol.CodeTimeout,
 		"the page did not reach %s within %d ms, and goes on loading. Still waiting for: %s. Raise timeout_ms, or wait for less",
@@ -128,8 +128,8 @@ func (p *Page) ErrorStatus() int {
 	loaderID := p.load.loaderID
 	p.pages.mu.Unlock()
 	// A document's request has the id of its loader.
-	if r, ok := p.pages.network.lookUp(loaderID); ok && r.status >= 400 {
-		return r.status
+	if status := p.pages.network.Status(loaderID); status >= 400 {
+		return status
 	}
 	return 0
 }

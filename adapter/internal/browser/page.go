@@ -112,10 +112,7 @@ func (p *Page) committed(f frame, restored bool) {
 			}
 		}
 	})
-	// Chrome reports no end for some requests of a document that has gone.
-	p.pages.network.abandon("its document was replaced", func(r *request) bool {
-		return r.target.Session == p.Session() && (main || r.frameID == f.ID) && r.loaderID != f.LoaderID && !r.mayYetCommit()
-	})
+	p.pages.network.DocumentReplaced(p.Session(), f.LoaderID, func(frameID string) bool { return main || frameID == f.ID })
 }
 
 // forgetFrames drops what belongs to the documents of some frames. pages.mu is held.

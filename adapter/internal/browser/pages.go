@@ -14,12 +14,13 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/browser/requests"
 	"stepgate/adapter/protocol"
 )
 
 // Pages is the state of one browser session. It is safe for concurrent use.
 type Pages struct {
-	network  network
+	network  *requests.Follower
 	onDialog func(*protocol.Dialog)
 	// input holds a token while a deed gives input, so that two never interleave.
 	input chan struct{}
@@ -35,7 +36,7 @@ type Pages struct {
 // New returns the state of a session that has no targets yet. onDialog is told
 // of the dialog that is open, or with nil that none is. It must not block.
 func New(onDialog func(*protocol.Dialog)) *Pages {
-	return &Pages{onDialog: onDialog, input: make(chan struct{}, 1), changed: make(chan struct{})}
+	return &Pages{network: requests.NewFollower(), onDialog: onDialog, input: make(chan struct{}, 1), changed: make(chan struct{})}
 }
 
 // Target is a page, an iframe in a process of its own, or a worker.
@@ -46,7 +47,7 @@ type Target struct {
 	ChromeID string
 	// Type is Chrome's: page, iframe, worker, service_worker and so on.
 	Type   string
-	Record Recorder
+	Record requests.Recorder
 }
 
 // Add starts to follow a target, and forgets it when its session ends. It does
@@ -57,20 +58,15 @@ func (ps *Pages) Add(target Target) {
 		page = &Page{pages: ps, target: target, worlds: map[string]world{}}
 		ps.update(func() { ps.pages = append(ps.pages, page) })
 	}
-	target.Session.Listen(func(event cdp.Event) {
-		ps.network.apply(&target, event)
-		if page != nil {
-			page.apply(event)
-		}
-	})
-	target.Session.Send("Network.enable", cdp.Params{"maxPostDataSize": keptRequestBodyBytes})
+	ps.network.Follow(&requests.Source{Session: target.Session, ID: target.ID, Record: target.Record})
 	if page != nil {
+		target.Session.Listen(page.apply)
 		target.Session.Send("Page.enable", nil)
 		target.Session.Send("Page.setLifecycleEventsEnabled", cdp.Params{"enabled": true})
 	}
 	go func() {
 		<-target.Session.Done()
-		ps.network.abandon("its page or worker has gone", func(r *request) bool { return r.target == &target })
+		ps.network.SourceGone(target.Session)
 		if page != nil {
 			page.setDialog(nil)
 		}

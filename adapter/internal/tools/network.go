@@ -9,15 +9,9 @@ import (
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/onpage"
 	"stepgate/adapter/internal/session"
+	"stepgate/adapter/internal/traffic"
 	"stepgate/adapter/protocol"
 )
-
-const defaultRequestLimit = 50
-
-var networkPager = journal.Pager[protocol.NetworkEntry]{
-	Stamp:        func(entry *protocol.NetworkEntry) *protocol.Stamp { return &entry.Stamp },
-	DefaultLimit: defaultRequestLimit,
-}
 
 func getNetworkRequests(ctx context.Context, r *dispatch.Request, args protocol.NetworkArgs) (protocol.Page[protocol.NetworkEntry], error) {
 	ctx, cancel := context.WithTimeout(ctx, session.InspectTimeout)
@@ -36,7 +30,7 @@ func getNetworkRequests(ctx context.Context, r *dispatch.Request, args protocol.
 		entries = append(entries, entry)
 	}
 	_, dropped := r.Session.Requests.Counts()
-	return networkPager.Page(entries, args.Paging, dropped), nil
+	return traffic.Page(entries, args, dropped), nil
 }
 
 // readBody makes a handler that ignores session_id: Chrome's request ids do not repeat across targets.

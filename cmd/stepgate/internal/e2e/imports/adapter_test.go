@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"backend/v8", "names", "instrument", "engine/runcontrol", "engine/cost"},
 	{"frameworks"},
 	{"engine/scripts", "engine/rewrite", "values"},
-	{"engine/binding", "engine/frames", "engine/stepping"},
+	{"engine/binding", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
 	{"health", "host/launch", "probes", "profile", "browser"},
 	{"host/node", "host/chrome"},
