@@ -72,6 +72,9 @@ func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (*m
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
+	if s.options.CancelAbandoned != nil && s.options.CancelAbandoned() {
+		defer s.posts.whenAbandoned(request, cancel)()
+	}
 	started := time.Now()
 	answer := s.run(ctx, request, tool, arguments)
 	// Arguments and answers stay out of the log, since they may hold secrets.

@@ -45,6 +45,8 @@ func (s *Server) Handler(keepAlive time.Duration) http.Handler {
 			stateless.ServeHTTP(w, r)
 		case r.URL.Path == "/mcp" && r.Method == http.MethodPost && r.Header.Get("Mcp-Session-Id") == "":
 			s.serveWithoutSession(w, r, stateful, stateless)
+		case r.URL.Path == "/mcp" && s.options.CancelAbandoned != nil:
+			s.posts.serve(w, r, stateful)
 		case r.URL.Path == "/mcp":
 			stateful.ServeHTTP(w, r)
 		case r.URL.Path == "/sse" && r.Method == http.MethodGet:

@@ -28,9 +28,12 @@ type Options struct {
 	Grant policy.Grant
 	// Admit, if set, sees each tool call before any check, and may refuse it. Either way,
 	// done is then called with "ok", the code of a failure, or "error" for one without a code.
-	Admit   func(tool string, arguments json.RawMessage) (done func(outcome string), refusal error)
-	Version string
-	Logger  *zap.Logger
+	Admit func(tool string, arguments json.RawMessage) (done func(outcome string), refusal error)
+	// CancelAbandoned, if set, is asked as each call starts. If it returns true, the call is cancelled
+	// when its HTTP client hangs up or closes its session. MCP with sessions would let the call run on.
+	CancelAbandoned func() bool
+	Version         string
+	Logger          *zap.Logger
 }
 
 // Server serves one tool set over one DAP connection. All its MCP clients
@@ -42,6 +45,7 @@ type Server struct {
 	// register hands the tools to the SDK, once, when they are first asked for.
 	register func()
 	notices  noticeBoard
+	posts    openPosts
 	// life ends at Close, and takes the calls in flight with it.
 	life context.Context
 	end  context.CancelFunc

@@ -72,6 +72,8 @@ type Grant struct {
 	// KeepSessions leaves the client's sessions open when its connection ends.
 	// What it had paused is then resumed.
 	KeepSessions bool
+	// CloseForAll makes close_session end a session even if other clients use it.
+	CloseForAll bool
 	// Confirm says when a person at the client is asked before a request
 	// navigates or runs code.
 	Confirm Confirmation

@@ -14,6 +14,8 @@ type Action struct {
 	// Code is exactly what would run: an expression, a URL to load, or the
 	// request's arguments. It never holds typed text or a cookie's value.
 	Code string `json:"code"`
+	// Arguments holds all of the request's arguments as JSON. Only Grant.Approve is given them.
+	Arguments string `json:"-"`
 }
 
 // Confirmation says when a person is asked.

@@ -24,11 +24,12 @@ const streamKeepAlive = 20 * time.Second
 // link is one client's MCP server and its connections to the adapter. All the
 // client's MCP sessions share it, so its breakpoints outlive a reconnect.
 type link struct {
-	gateway *Gateway
-	client  string
-	meter   *limits.Meter
-	server  *mcpserver.Server
-	handler http.Handler
+	gateway  *Gateway
+	client   string
+	meter    *limits.Meter
+	server   *mcpserver.Server
+	handler  http.Handler
+	presence presence
 	// life ends when the client is disconnected, and takes its HTTP requests with it.
 	life context.Context
 	end  context.CancelFunc
@@ -64,12 +65,15 @@ func (g *Gateway) newLink(client string, meter *limits.Meter) *link {
 	set.Instructions += "\nThis is a gateway: gateway_info tells your mode, workspace and limits."
 	l.server = mcpserver.New(mcpserver.Options{
 		Dial: l.dial, Set: set, Grant: policy.Grant{Current: l.listingGrant}, Admit: l.admit, Version: g.options.Version, Logger: g.options.Logger,
+		// The owner must not be asked to allow a call that its client has given up.
+		CancelAbandoned: func() bool { return g.standing(client).settings.Review },
 	})
 	l.handler = l.server.Handler(streamKeepAlive)
 	return l
 }
 
 func (l *link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer l.presence.enter(r)()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"stepgate/mcpserver/gateway/internal/owner"
@@ -17,6 +18,14 @@ func (g *Gateway) do(order owner.Order) (string, error) {
 	if order.Action == owner.ShowLink {
 		return g.dashboardLink(), nil
 	}
+	entry := owner.Entry{Kind: owner.KindSecurity, Event: "owner: " + strings.ReplaceAll(string(order.Action), "-", " "), Outcome: "ok"}
+	var err error
+	if order.Action == owner.CloseSession {
+		// A program can be slow to end, and a lockdown must not wait for that.
+		if entry.Detail, err = g.sessions.closeSession(order.ID); err != nil {
+			return "", err
+		}
+	}
 	g.ordering.Lock()
 	defer g.ordering.Unlock()
 	if g.closed {
@@ -26,11 +35,11 @@ func (g *Gateway) do(order owner.Order) (string, error) {
 	for _, client := range g.linked() {
 		before[client] = g.standing(client)
 	}
-	entry := owner.Entry{Kind: owner.KindSecurity, Event: "owner: " + strings.ReplaceAll(string(order.Action), "-", " "), Outcome: "ok"}
-	var err error
-	if order.Action == owner.AllowCall || order.Action == owner.RejectCall {
+	switch order.Action {
+	case owner.CloseSession:
+	case owner.AllowCall, owner.RejectCall:
 		err = g.answerCall(order, &entry)
-	} else {
+	default:
 		err = g.store.Update(func(tx *store.Tx) (err error) {
 			entry.Detail, err = g.decide(tx, order, &entry)
 			return err
@@ -79,9 +88,11 @@ func (g *Gateway) answerCall(order owner.Order, entry *owner.Entry) error {
 func (g *Gateway) decide(tx *store.Tx, order owner.Order, entry *owner.Entry) (string, error) {
 	switch order.Action {
 	case owner.SetLockdown, owner.SetPairing, owner.SetReview:
+		entry.To = either(order.On, "on", "off")
 		return setSwitch(tx, order), nil
-	case owner.AddWorkspace, owner.ShareWorkspace, owner.RemoveWorkspace:
-		return changeWorkspace(tx, order)
+	case owner.AddWorkspace, owner.ShareWorkspace, owner.SetMembers, owner.RemoveWorkspace:
+		rights.KeepPlaces(tx)
+		return changeWorkspace(tx, order, entry)
 	case owner.AcceptClient, owner.RejectClient, owner.RevokeClient, owner.BlockClient,
 		owner.RemoveClient, owner.DisconnectClient, owner.SetMode, owner.SetLimits:
 		client, err := rights.FindClient(tx, order.ID)
@@ -89,6 +100,9 @@ func (g *Gateway) decide(tx *store.Tx, order owner.Order, entry *owner.Entry) (s
 			return "", err
 		}
 		entry.Client, entry.ClientName = client.ID, client.Name
+		if order.Action == owner.AcceptClient || order.Action == owner.SetMode {
+			entry.To = cmp.Or(order.Mode, client.Mode).String()
+		}
 		said, err := g.changeClient(tx, client, order)
 		return "Client " + client.ID + " " + said, err
 	default:
@@ -113,7 +127,7 @@ func setSwitch(tx *store.Tx, order owner.Order) (said string) {
 	return said
 }
 
-func changeWorkspace(tx *store.Tx, order owner.Order) (string, error) {
+func changeWorkspace(tx *store.Tx, order owner.Order, entry *owner.Entry) (string, error) {
 	workspace, err := rights.FindWorkspace(tx, order.ID)
 	if order.Action == owner.AddWorkspace {
 		workspace, err = rights.NewWorkspace(tx, order.ID, order.Root)
@@ -126,6 +140,15 @@ func changeWorkspace(tx *store.Tx, order owner.Order) (string, error) {
 		return fmt.Sprintf("Workspace %q is removed. Its files stay.", workspace.Name), nil
 	}
 	visibility := cmp.Or(order.Visibility, either(len(order.Clients) > 0, owner.Restricted, owner.Shared))
+	entry.To = string(visibility)
+	if order.Action == owner.SetMembers {
+		if workspace.Visibility != owner.Restricted {
+			return "", fmt.Errorf("workspace %q is now %s, and only a restricted one lists clients", workspace.Name, workspace.Visibility)
+		}
+		others := slices.DeleteFunc(workspace.Clients, func(id string) bool { return slices.Contains(order.Clients, id) })
+		visibility, order.Clients = owner.Restricted, either(order.On, slices.Concat(others, order.Clients), others)
+		entry.To = either(order.On, "on", "off")
+	}
 	err = rights.Share(tx, workspace, visibility, order.Clients)
 	said := fmt.Sprintf("Workspace %q is %s", workspace.Name, visibility)
 	if visibility == owner.Restricted {
@@ -137,7 +160,10 @@ func changeWorkspace(tx *store.Tx, order owner.Order) (string, error) {
 // changeClient returns the rest of a sentence that starts with the client.
 func (g *Gateway) changeClient(tx *store.Tx, client rights.Client, order owner.Order) (string, error) {
 	if order.Mode > g.options.Policy.Mode {
-		return "", fmt.Errorf("this gateway was started with --mode %s, which no client can exceed", g.options.Policy.Mode)
+		return "", owner.Refusal{
+			InTerminal: fmt.Sprintf("this gateway was started with --mode %s, which no client can exceed", g.options.Policy.Mode),
+			OnPage:     fmt.Sprintf("No client of this gateway can have more than %s. Choose that or less.", g.options.Policy.Mode),
+		}
 	}
 	switch order.Action {
 	case owner.AcceptClient:
@@ -148,7 +174,7 @@ func (g *Gateway) changeClient(tx *store.Tx, client rights.Client, order owner.O
 		return "had its request rejected.", rights.Reject(tx, client, order.Request)
 	case owner.RevokeClient:
 		rights.Withdraw(tx, client, owner.Revoked)
-		return "is revoked: its tokens are void.", nil
+		return "is revoked: its tokens are void, and no workspace lists it.", nil
 	case owner.BlockClient:
 		rights.Withdraw(tx, client, owner.Blocked)
 		return "is blocked: its tokens are void, and it cannot ask again.", nil
@@ -157,7 +183,10 @@ func (g *Gateway) changeClient(tx *store.Tx, client rights.Client, order owner.O
 		return "is removed.", nil
 	case owner.SetMode:
 		if order.Mode == 0 || client.Status != owner.Accepted {
-			return "", fmt.Errorf("only an accepted client has a mode to change. Use `stepgate clients accept %s --mode MODE`", client.ID)
+			return "", owner.Refusal{
+				InTerminal: fmt.Sprintf("only an accepted client has a mode to change. Use `stepgate clients accept %s --mode MODE`", client.ID),
+				OnPage:     "Only an accepted client has a mode to change. Choose one when you accept its next request.",
+			}
 		}
 		client.Mode = order.Mode
 		rights.Clients.Put(tx, client.ID, client)

@@ -57,6 +57,8 @@ func (g *Gateway) unlessLocked(next http.Handler) http.Handler {
 		switch settings, err := g.settings(); {
 		case err != nil:
 			refuse(w, http.StatusServiceUnavailable, "unavailable", "the gateway cannot read its state")
+		case settings.Lockdown && oauth.WantsPage(r):
+			oauth.ShowLocked(w)
 		case settings.Lockdown:
 			refuseLocked(w)
 		default:

@@ -2,7 +2,10 @@ package gateway
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"stepgate/adapter/policy"
@@ -15,11 +18,13 @@ import (
 const (
 	// lookTimeout keeps a stuck debuggee from holding up the dashboard.
 	lookTimeout = 3 * time.Second
+	// closeTimeout is under the time for which a command waits for its answer.
+	closeTimeout = 25 * time.Second
 	// shownHits is how many of a session's newest logpoint hits the dashboard shows.
 	shownHits = 20
 )
 
-// sessionWatch is the gateway's own read-only connection to the adapter. It sees every workspace.
+// sessionWatch is the gateway's own connection to the adapter. It sees and can close the sessions of every workspace, and runs no code.
 type sessionWatch struct {
 	// adapter serves no tools. It is here for its connection, which it redials at need.
 	adapter *mcpserver.Server
@@ -27,7 +32,7 @@ type sessionWatch struct {
 
 func newSessionWatch(dial func(context.Context, policy.Grant) (io.ReadWriteCloser, error)) *sessionWatch {
 	return &sessionWatch{mcpserver.New(mcpserver.Options{Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
-		return dial(ctx, policy.Grant{Mode: policy.ReadOnly})
+		return dial(ctx, policy.Grant{Mode: policy.ReadOnly, CloseForAll: true})
 	}})}
 }
 
@@ -56,6 +61,28 @@ func (w *sessionWatch) describe(ctx context.Context) []owner.Session {
 		}
 	}
 	return sessions
+}
+
+// closeSession ends a launched program or leaves an attached one, and says so.
+func (w *sessionWatch) closeSession(id string) (string, error) {
+	if id == "" {
+		return "", errors.New("name the session to close") // the adapter would choose one
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	client, err := w.adapter.Client(ctx)
+	if err != nil {
+		return "", err
+	}
+	closed, err := dapclient.Call(ctx, client, protocol.CloseSession, protocol.InSession{Session: id})
+	if err != nil {
+		page := "That session is closed already."
+		if ctx.Err() != nil {
+			page = "The program is slow to end. Its session is still being closed."
+		}
+		return "", owner.Refusal{InTerminal: fmt.Sprintf("cannot close the session %q: %v", id, err), OnPage: page}
+	}
+	return strings.TrimSpace(fmt.Sprintf("Session %s is closed. %s", closed.Session, closed.Note)), nil
 }
 
 func (w *sessionWatch) close() { w.adapter.Close() }

@@ -8,6 +8,7 @@ import (
 
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
+	"stepgate/mcpserver/gateway/internal/approvals"
 	"stepgate/mcpserver/gateway/internal/owner"
 	"stepgate/mcpserver/gateway/internal/rights"
 	"stepgate/mcpserver/gateway/internal/store"
@@ -85,7 +86,8 @@ func (g *Gateway) approve(ctx context.Context, asked standing, action policy.Act
 		}
 	}
 	err := g.approvals.Ask(ctx, owner.Approval{
-		ID: rights.NewID(), Client: asked.client.ID, ClientName: asked.client.Name, Workspace: asked.view.Selected.Name, Action: action,
+		ID: rights.NewID(), Client: asked.client.ID, ClientName: asked.client.Name, Workspace: asked.view.Selected.Name,
+		Action: action, Fields: approvals.Fields(action.Arguments),
 	})
 	if err == nil && g.standing(asked.client.ID).view.Selected.ID != asked.view.Selected.ID {
 		return protocol.Errorf(protocol.CodeDenied, "the call was approved for another workspace than the one now selected, so nothing ran. Call again")

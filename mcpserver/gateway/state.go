@@ -12,7 +12,10 @@ import (
 
 // state returns what the owner sees, without the debug sessions.
 func (g *Gateway) state() (owner.State, error) {
-	state := owner.State{Endpoint: g.endpoint(), Clients: []owner.Client{}, Approvals: g.approvals.List(), Activity: g.log.Search("")}
+	state := owner.State{
+		Endpoint: g.endpoint(), MaxMode: g.options.Policy.Mode,
+		Clients: []owner.Client{}, Approvals: g.approvals.List(), Activity: g.log.Search(""),
+	}
 	err := g.store.View(func(tx *store.Tx) error {
 		state.Settings, _ = rights.Settings(tx)
 		state.Workspaces = rights.Workspaces(tx)
@@ -34,7 +37,8 @@ func (g *Gateway) state() (owner.State, error) {
 	defer g.mu.Unlock()
 	for i := range state.Clients {
 		if client := &state.Clients[i]; g.usage[client.ID] != nil {
-			client.LastSeen, client.Connected = g.usage[client.ID].lastSeen, g.links[client.ID] != nil
+			l := g.links[client.ID]
+			client.LastSeen, client.Connected = g.usage[client.ID].lastSeen, l != nil && l.presence.connected()
 		}
 	}
 	return state, err

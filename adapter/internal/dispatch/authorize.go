@@ -45,6 +45,8 @@ func (r *Request) Authorize(ctx context.Context, needs protocol.Needs, effect pr
 		return err
 	}
 	if g.Approve != nil && effect == protocol.RunCode {
+		encoded, _ := wire.Encode(arguments) // they came as JSON
+		action.Arguments = string(encoded)
 		if err := g.Approve(ctx, action); err != nil {
 			return err
 		}

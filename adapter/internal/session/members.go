@@ -52,8 +52,12 @@ func (s *Session) ConsoleCleared(c *Client) (upTo int64) {
 }
 
 // CloseFor takes a client out of the session and hides it from that client. It closes
-// only if no other client uses it.
+// only if no other client uses it, or if the client may close it for all.
 func (s *Session) CloseFor(c Caller) {
+	if c.Grant.CloseForAll {
+		s.Close()
+		return
+	}
 	// A program that another client left running is ended only by one that could have launched it.
 	mayEnd := !s.Launched || s.Ended() != nil || c.Grant.MayRunCode()
 	s.member(c.Client, func(m *member) {

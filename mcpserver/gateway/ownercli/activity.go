@@ -29,6 +29,9 @@ func (c *activityCommand) Run(ctx context.Context) error {
 	}
 	var rows [][]string
 	for _, e := range slices.Backward(entries) {
+		if e.To != "" {
+			e.Event += ": " + e.To
+		}
 		if e.Repeats > 0 {
 			e.Event += fmt.Sprintf(" (%d times)", e.Repeats+1)
 		}

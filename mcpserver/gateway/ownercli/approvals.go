@@ -14,7 +14,7 @@ import (
 // approvalsCommand is `stepgate approvals`.
 type approvalsCommand struct {
 	listing
-	List   listApprovals `cmd:"" default:"1" help:"Show each waiting call, with its exact code."`
+	List   listApprovals `cmd:"" default:"1" help:"Show each waiting call, with its exact code and other arguments."`
 	Allow  answerCall    `cmd:"" aliases:"accept" help:"Let a call run."`
 	Reject answerCall    `cmd:"" help:"Refuse a call."`
 }
@@ -37,8 +37,19 @@ func (listApprovals) Run(ctx context.Context, c *approvalsCommand) error {
 		if a.Target != "" {
 			fmt.Println("  target: " + owner.Printable(a.Target))
 		}
-		for line := range strings.SplitSeq(a.Code, "\n") {
-			fmt.Println("  | " + owner.Printable(line))
+		if a.Fields == nil { // from a gateway that was started before an update
+			a.Fields = []owner.Field{{Name: "code", Value: a.Code, Text: true}}
+		}
+		for _, field := range a.Fields {
+			name := "  " + owner.Printable(field.Name) + ":"
+			if !field.Text {
+				fmt.Println(name, owner.Printable(field.Value))
+				continue
+			}
+			fmt.Println(name)
+			for line := range strings.SplitSeq(field.Value, "\n") {
+				fmt.Println("  | " + owner.Printable(line))
+			}
 		}
 	}
 	return nil

@@ -10,10 +10,11 @@ import (
 // workspacesCommand is `stepgate workspaces`.
 type workspacesCommand struct {
 	listing
-	List   listWorkspaces  `cmd:"" default:"1" help:"List the workspaces."`
-	Add    addWorkspace    `cmd:"" help:"Add a folder as a workspace."`
-	Set    setWorkspace    `cmd:"" help:"Change who sees a workspace."`
-	Remove removeWorkspace `cmd:"" help:"Forget a workspace. Its files stay."`
+	List         listWorkspaces  `cmd:"" default:"1" help:"List the workspaces."`
+	Add          addWorkspace    `cmd:"" help:"Add a folder as a workspace."`
+	Set          setWorkspace    `cmd:"" help:"Change who sees a workspace."`
+	Remove       removeWorkspace `cmd:"" help:"Forget a workspace. Its files stay."`
+	CloseSession closeSession    `cmd:"" help:"Close a debug session of any workspace, also of one that is gone."`
 }
 
 type listWorkspaces struct{}
@@ -59,4 +60,12 @@ type removeWorkspace struct {
 
 func (r *removeWorkspace) Run(ctx context.Context, c *workspacesCommand) error {
 	return c.do(ctx, owner.Order{Action: owner.RemoveWorkspace, ID: r.Name})
+}
+
+type closeSession struct {
+	Session string `arg:"" help:"The session's id, from 'stepgate dashboard --json'."`
+}
+
+func (s *closeSession) Run(ctx context.Context, c *workspacesCommand) error {
+	return c.do(ctx, owner.Order{Action: owner.CloseSession, ID: s.Session})
 }

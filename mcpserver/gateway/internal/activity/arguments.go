@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"stepgate/adapter/policy"
+	"stepgate/mcpserver/gateway/internal/owner"
 )
 
 const (
@@ -69,13 +69,13 @@ func mayBeSecret(argument string) bool {
 }
 
 // Shorten cuts text to about limit bytes on one line, without the control and
-// formatting characters that could make it pass for something else.
+// invisible characters that could make it pass for something else.
 func Shorten(text string, limit int) string {
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit], "") + "…"
 	}
 	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
+		if owner.Visible(r) {
 			return r
 		}
 		return ' '

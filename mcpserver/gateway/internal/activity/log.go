@@ -125,7 +125,7 @@ func (l *Log) Search(query string) []owner.Entry {
 	slices.Reverse(found)
 	return slices.DeleteFunc(found, func(e owner.Entry) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
-			text := strings.Join([]string{e.Kind, e.Event, e.Client, e.ClientName, e.Outcome, e.Detail}, " ")
+			text := strings.Join([]string{e.Kind, e.Event, e.To, e.Client, e.ClientName, e.Outcome, e.Detail}, " ")
 			return !strings.Contains(strings.ToLower(text), word)
 		})
 	})

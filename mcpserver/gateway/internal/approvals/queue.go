@@ -61,7 +61,10 @@ func (q *Queue) Ask(ctx context.Context, approval owner.Approval) error {
 func (q *Queue) Answer(id string, allow bool) (owner.Approval, error) {
 	c := q.take(id)
 	if c == nil {
-		return owner.Approval{}, fmt.Errorf("no call with the id %q is waiting: it was answered, withdrawn or timed out. `stepgate approvals` lists the others", id)
+		return owner.Approval{}, owner.Refusal{
+			InTerminal: fmt.Sprintf("no call with the id %q is waiting: it was answered, withdrawn or timed out. `stepgate approvals` lists the others", id),
+			OnPage:     "That call is no longer waiting: it was answered, withdrawn or timed out.",
+		}
 	}
 	c.allowed <- allow
 	return c.Approval, nil

@@ -3,25 +3,18 @@
 package dashboard
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"sync"
-	"time"
 
 	"stepgate/mcpserver/gateway/internal/owner"
 	"stepgate/mcpserver/gateway/internal/web"
 )
 
-const (
-	// pollEvery is how often an open dashboard looks at the debug sessions, which announce nothing.
-	pollEvery = time.Second
-	// settle gathers a burst of changes into one update.
-	settle = 100 * time.Millisecond
-	// maxOrder, in bytes, is ample for a path and a list of clients.
-	maxOrder = 64 << 10
-)
+// maxOrder, in bytes, is ample for a path and a list of clients.
+const maxOrder = 64 << 10
 
 // Backend is the gateway.
 type Backend interface {
@@ -67,13 +60,16 @@ func API(backend Backend, changes *Changes) http.Handler {
 	mux.HandleFunc("GET /api/sessions", func(w http.ResponseWriter, r *http.Request) { answer(w, backend.Sessions(r.Context()), nil) })
 	mux.HandleFunc("GET /api/activity", func(w http.ResponseWriter, r *http.Request) { answer(w, backend.Search(r.FormValue("search")), nil) })
 	mux.HandleFunc("GET /api/export", func(w http.ResponseWriter, r *http.Request) { answer(w, backend.Export(r.FormValue("search")), nil) })
-	mux.HandleFunc("GET /api/watch", func(w http.ResponseWriter, r *http.Request) { watch(w, r, backend, changes) })
+	mux.HandleFunc("GET /api/watch", func(w http.ResponseWriter, r *http.Request) { watchByLines(w, r, backend, changes) })
+	mux.HandleFunc("GET "+socketPath, func(w http.ResponseWriter, r *http.Request) { watchBySocket(w, r, backend, changes) })
 	mux.HandleFunc("POST /api/orders", func(w http.ResponseWriter, r *http.Request) {
 		var order owner.Order
 		var done owner.Answer
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxOrder)).Decode(&order)
 		if err == nil {
 			done.Message, err = backend.Do(order)
+		} else {
+			err = owner.Refusal{InTerminal: err.Error(), OnPage: "The gateway cannot use what you entered: it is too long, or a number is not whole or too large."}
 		}
 		answer(w, done, err)
 	})
@@ -82,36 +78,9 @@ func API(backend Backend, changes *Changes) http.Handler {
 
 func answer(w http.ResponseWriter, body any, err error) {
 	if err != nil {
-		web.WriteJSON(w, http.StatusBadRequest, owner.Answer{Message: err.Error()})
+		refusal, _ := errors.AsType[owner.Refusal](err)
+		web.WriteJSON(w, http.StatusBadRequest, owner.Answer{Message: err.Error(), OnPage: refusal.OnPage})
 	} else {
 		web.WriteJSON(w, http.StatusOK, body)
-	}
-}
-
-// watch writes the state as a line of JSON whenever it differs. It is pushed
-// because a browser slows a hidden tab's timers, and that is when notifications matter.
-func watch(w http.ResponseWriter, r *http.Request, backend Backend, changes *Changes) {
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	var sent []byte
-	for r.Context().Err() == nil {
-		changed := changes.await()
-		sessions := backend.Sessions(r.Context())
-		state, err := backend.State()
-		if err != nil {
-			return
-		}
-		state.Sessions = sessions
-		if line, err := json.Marshal(state); err == nil && !bytes.Equal(line, sent) {
-			sent = line
-			if _, err := w.Write(append(line, '\n')); err != nil || http.NewResponseController(w).Flush() != nil {
-				return
-			}
-		}
-		select {
-		case <-changed:
-			time.Sleep(settle)
-		case <-time.After(pollEvery):
-		case <-r.Context().Done():
-		}
 	}
 }

@@ -47,10 +47,18 @@ func Site(api http.Handler, key string, refused func(reason string)) http.Handle
 			refuse(http.StatusForbidden, "the request comes from another site")
 		case !strings.HasPrefix(r.URL.Path, "/api/"):
 			files.ServeHTTP(w, r)
-		case subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+key)) != 1:
+		case !carriesKey(r, key):
 			refuse(http.StatusUnauthorized, "the owner's key is missing or wrong")
 		default:
 			api.ServeHTTP(w, r)
 		}
 	})
+}
+
+func carriesKey(r *http.Request, key string) bool {
+	header, prefix := "Authorization", "Bearer "
+	if r.URL.Path == socketPath {
+		header, prefix = "Sec-WebSocket-Protocol", socketProtocol+", "
+	}
+	return subtle.ConstantTimeCompare([]byte(r.Header.Get(header)), []byte(prefix+key)) == 1
 }

@@ -22,6 +22,9 @@ import (
 //go:embed page.html
 var page string
 
+// reloadSeconds is how often a page that waits asks again.
+const reloadSeconds = "2"
+
 var errRejected = &refusal{"access_denied", "the gateway's owner rejected this request"}
 
 // authorize never blocks. While the owner has not answered it serves a page that reloads itself.
@@ -57,11 +60,22 @@ func (o *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	case code != "":
 		o.redirect(w, r, map[string]any{"code": code})
 	default:
-		w.Header().Set("Refresh", "2")
+		w.Header().Set("Refresh", reloadSeconds)
 		showPage(w, http.StatusOK, "Waiting for the gateway's owner",
 			"The request of “"+client.Name+"” is pending. Accept it in the stepgate dashboard, where it shows this code, or with the command below. This page then moves on by itself.",
 			ask.Code(), "stepgate clients accept "+client.ID+" --request "+ask.Code())
 	}
+}
+
+// WantsPage reports whether r is a browser's request for the authorization page.
+func WantsPage(r *http.Request) bool {
+	return r.URL.Path == "/authorize" && strings.Contains(r.Header.Get("Accept"), "text/html")
+}
+
+// ShowLocked stands in for the authorization page during a lockdown.
+func ShowLocked(w http.ResponseWriter) {
+	w.Header().Set("Refresh", reloadSeconds)
+	showPage(w, http.StatusLocked, "The gateway is in lockdown", "Its owner has shut every client out. This page moves on by itself when the lockdown is lifted.", "", "")
 }
 
 // mayRedirect reports whether a browser may be sent to uri before the owner has answered.

@@ -32,7 +32,12 @@ const (
 	// ShareWorkspace takes Visibility and Clients.
 	ShareWorkspace  Action = "share-workspace"
 	RemoveWorkspace Action = "remove-workspace"
+	// SetMembers adds Clients to a restricted workspace if On is set, and otherwise takes them out.
+	SetMembers Action = "set-members"
 )
+
+// CloseSession ends the debug session that Order.ID names, whoever uses it.
+const CloseSession Action = "close-session"
 
 // Actions on the approval that Order.ID names.
 const (
@@ -66,4 +71,11 @@ type Order struct {
 // Answer says what an Order did, or why it was refused.
 type Answer struct {
 	Message string `json:"message"`
+	// OnPage replaces a Message that speaks of commands or flags.
+	OnPage string `json:"on_page,omitempty"`
 }
+
+// Refusal is an error whose next step differs between a terminal and the dashboard.
+type Refusal struct{ InTerminal, OnPage string }
+
+func (r Refusal) Error() string { return r.InTerminal }

@@ -15,6 +15,8 @@ type State struct {
 	// Endpoint is the URL that MCP clients are given.
 	Endpoint string `json:"endpoint"`
 	Settings
+	// MaxMode is the most that any client can be given.
+	MaxMode    policy.Mode `json:"max_mode,omitzero"`
 	Clients    []Client    `json:"clients"`
 	Workspaces []Workspace `json:"workspaces"`
 	Approvals  []Approval  `json:"approvals"`
@@ -110,7 +112,18 @@ type Approval struct {
 	ClientName string `json:"client_name"`
 	Workspace  string `json:"workspace"`
 	policy.Action
+	// Fields holds every argument of the call, its code included.
+	Fields  []Field   `json:"arguments"`
 	Expires time.Time `json:"expires"`
+}
+
+// Field is one value in a call's arguments.
+type Field struct {
+	// Name is its path, such as "probes[0].when".
+	Name string `json:"name"`
+	// Value is the string itself if Text is set, and otherwise JSON.
+	Value string `json:"value"`
+	Text  bool   `json:"text,omitempty"`
 }
 
 // The values of Entry.Kind.
@@ -125,7 +138,9 @@ type Entry struct {
 	Time time.Time `json:"time"`
 	Kind string    `json:"kind"`
 	// Event is the tool's name, or what happened.
-	Event      string `json:"event"`
+	Event string `json:"event"`
+	// To is what the owner set: "on", "off", a mode or a visibility.
+	To         string `json:"to,omitempty"`
 	Client     string `json:"client,omitempty"`
 	ClientName string `json:"client_name,omitempty"`
 	// Outcome is "ok" or an error's code.

@@ -29,7 +29,7 @@ type Client struct {
 	Mode       policy.Mode
 	// Limits holds zero where the gateway's default applies.
 	Limits owner.Limits
-	// Selected is the id of the workspace that the client chose, if it did.
+	// Selected is the id of the workspace that the client chose, or that KeepPlaces found it in.
 	Selected string
 }
 
@@ -66,34 +66,37 @@ func Register(tx *store.Tx, name string, redirectURIs []string, secretHash strin
 func FindClient(tx *store.Tx, id string) (Client, error) {
 	client, found := Clients.Get(tx, id)
 	if !found {
-		return client, fmt.Errorf("no client has the id %q. `stepgate clients` lists them", id)
+		return client, owner.Refusal{
+			InTerminal: fmt.Sprintf("no client has the id %q. `stepgate clients` lists them", id),
+			OnPage:     "That client has been removed.",
+		}
 	}
 	return client, nil
 }
 
-// Withdraw ends a client's tokens and requests, and leaves it read-only with the given status.
+// Withdraw ends a client's tokens, requests and grants of workspaces, and leaves it read-only with the given status.
 func Withdraw(tx *store.Tx, client Client, status owner.Status) {
-	dropCredentials(tx, client.ID)
+	dropAccess(tx, client.ID)
 	if client.Status != owner.Blocked {
 		client.Status = status
 	}
-	client.Mode = policy.ReadOnly
+	client.Mode, client.Selected = policy.ReadOnly, ""
 	Clients.Put(tx, client.ID, client)
 }
 
 // Remove forgets a client.
 func Remove(tx *store.Tx, id string) {
-	dropCredentials(tx, id)
+	dropAccess(tx, id)
 	Clients.Delete(tx, id)
+}
+
+func dropAccess(tx *store.Tx, client string) {
 	for _, workspace := range Workspaces(tx) {
-		if i := slices.Index(workspace.Clients, id); i >= 0 {
+		if i := slices.Index(workspace.Clients, client); i >= 0 {
 			workspace.Clients = slices.Delete(workspace.Clients, i, i+1)
 			workspaces.Put(tx, workspace.Name, workspace)
 		}
 	}
-}
-
-func dropCredentials(tx *store.Tx, client string) {
 	for _, request := range requests.All(tx) {
 		if request.Client == client {
 			requests.Delete(tx, request.key())

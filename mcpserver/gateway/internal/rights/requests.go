@@ -103,7 +103,10 @@ func AddRequest(tx *store.Tx, ask Ask) error {
 // one, and reports whether there was any.
 func Accept(tx *store.Tx, client Client, code string) (bool, error) {
 	if client.Status == owner.Blocked {
-		return false, fmt.Errorf("client %s is blocked. `stepgate clients remove %[1]s` lets it register anew", client.ID)
+		return false, owner.Refusal{
+			InTerminal: fmt.Sprintf("client %s is blocked. `stepgate clients remove %[1]s` lets it register anew", client.ID),
+			OnPage:     "That client is blocked. Remove it under Clients to let it register anew.",
+		}
 	}
 	chosen, err := choose(tx, client, code)
 	if err != nil {
@@ -148,7 +151,10 @@ func choose(tx *store.Tx, client Client, code string) ([]Request, error) {
 	}
 	waiting = slices.DeleteFunc(waiting, func(r Request) bool { return !strings.EqualFold(r.Code(), code) })
 	if len(waiting) == 0 {
-		return nil, fmt.Errorf("client %s has no waiting request %q. It may have expired; `stepgate clients` lists the others", client.ID, code)
+		return nil, owner.Refusal{
+			InTerminal: fmt.Sprintf("client %s has no waiting request %q. It may have expired; `stepgate clients` lists the others", client.ID, code),
+			OnPage:     "That request is no longer waiting: it was answered, or has expired.",
+		}
 	}
 	return waiting, nil
 }

@@ -48,6 +48,18 @@ func ViewOf(client Client, all []owner.Workspace) View {
 	return view
 }
 
+// KeepPlaces saves, for each client that never chose a workspace, the one that it is in.
+// It comes before a change of who sees what, which must not move a client into another project.
+func KeepPlaces(tx *store.Tx) {
+	all := Workspaces(tx)
+	for _, client := range Clients.All(tx) {
+		if place := ViewOf(client, all).Selected.ID; client.Selected == "" && place != "" {
+			client.Selected = place
+			Clients.Put(tx, client.ID, client)
+		}
+	}
+}
+
 // Sees reports whether the workspace with that id is visible.
 func (v View) Sees(id string) bool {
 	return slices.ContainsFunc(v.Visible, func(w owner.Workspace) bool { return w.ID == id })
@@ -57,7 +69,10 @@ func (v View) Sees(id string) bool {
 func FindWorkspace(tx *store.Tx, name string) (owner.Workspace, error) {
 	workspace, found := workspaces.Get(tx, name)
 	if !found {
-		return workspace, fmt.Errorf("no workspace is named %q. `stepgate workspaces` lists them", name)
+		return workspace, owner.Refusal{
+			InTerminal: fmt.Sprintf("no workspace is named %q. `stepgate workspaces` lists them", name),
+			OnPage:     "That workspace has been removed.",
+		}
 	}
 	return workspace, nil
 }
@@ -73,7 +88,8 @@ func NewWorkspace(tx *store.Tx, name, root string) (owner.Workspace, error) {
 	}
 	name = cmp.Or(name, filepath.Base(resolved))
 	if taken, found := workspaces.Get(tx, name); found {
-		return owner.Workspace{}, fmt.Errorf("%s already has the name %q. Choose another with --name", taken.Root, name)
+		reason := fmt.Sprintf("%s already has the name %q. ", taken.Root, name)
+		return owner.Workspace{}, owner.Refusal{InTerminal: reason + "Choose another with --name", OnPage: reason + "Type another in the Name field."}
 	}
 	return owner.Workspace{ID: NewID(), Name: name, Root: resolved, Added: time.Now()}, nil
 }

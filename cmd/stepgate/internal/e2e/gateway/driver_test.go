@@ -223,6 +223,17 @@ func (c *client) initialize(headers ...string) response {
 	return c.rpc(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"x","version":"1"}}}`, headers...)
 }
 
+// openSession returns the id of a new MCP session.
+func (c *client) openSession() string {
+	c.g.t.Helper()
+	return c.initialize().is(http.StatusOK).header.Get("Mcp-Session-Id")
+}
+
+func (c *client) closeSession(id string) {
+	c.g.t.Helper()
+	send(c.g.t, http.MethodDelete, c.g.url+"/mcp", "", "Authorization", "Bearer "+c.access, "Mcp-Session-Id", id).is(http.StatusNoContent)
+}
+
 // RoundTrip adds the client's token to the SDK's requests.
 func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())

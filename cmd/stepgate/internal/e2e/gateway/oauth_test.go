@@ -206,5 +206,6 @@ func TestPublicURL(t *testing.T) {
 	state("Host", "debug.example.test").is(403)
 	state("X-Forwarded-For", "192.0.2.1").is(403)
 	state("Origin", "http://127.0.0.1:1").is(403)
+	send(t, http.MethodGet, dashboard+"/api/socket", "", "Sec-WebSocket-Protocol", "stepgate, "+remote.access).is(401)
 	(&client{g: g, access: key}).initialize().is(401)
 }
