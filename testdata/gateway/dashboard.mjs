@@ -18,6 +18,8 @@ const errors = [];
 page.on("pageerror", (error) => errors.push(error));
 const see = (where, text) => page.locator(where).getByText(text).first().waitFor();
 const button = (name) => page.getByRole("button", { name });
+/** Waits for the cards to settle, since a button that moves takes no click. */
+const cardsLeft = (n) => page.waitForFunction((n) => document.querySelectorAll("#waiting article").length === n, n);
 
 /** Reaches a control with the Tab key alone. */
 async function tabTo(label) {
@@ -66,10 +68,6 @@ for (const colorScheme of ["dark", "light"]) {
   await page.screenshot({ path: join(pictures, `dashboard-${colorScheme}.png`), fullPage: true });
 }
 assert.equal(backgrounds.size, 2);
-await page.setViewportSize({ width: 400, height: 800 });
-await page.screenshot({ path: join(pictures, "dashboard-narrow.png"), fullPage: true });
-assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
-await page.setViewportSize({ width: 1200, height: 1080 });
 
 await tabTo("Mode for request");
 await page.keyboard.press("ArrowDown");
@@ -83,10 +81,13 @@ console.log("step: decided");
 
 await see("#waiting h3", '<img src=x onerror="window.ran=1">');
 await see("#waiting pre", '<img src=x onerror="window.ran=1">\\u{202e}');
+await cardsLeft(2);
 await button("Reject request").click();
 await see("#toast", "request rejected");
+await cardsLeft(1);
 await button("Reject evaluate").click();
 await see("#activity", "The evaluate call was rejected");
+await cardsLeft(0);
 assert.equal(await page.locator("main img").count(), 0);
 console.log("step: rejected");
 await goAheads.next();

@@ -2,9 +2,11 @@ package gateway_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"testing"
 
 	"stepgate/cmd/stepgate/internal/debugtest"
@@ -59,4 +61,40 @@ func TestDashboard(t *testing.T) {
 	newcomer.initialize().is(401)
 	c.initialize().is(200)
 	g.command("workspaces", "--json").Want("1.name", "pictures").Want("1.clients", []string{c.id})
+}
+
+// TestDashboardWhileUpdatesArrive sets the scene for testdata/gateway/updates.mjs.
+func TestDashboardWhileUpdatesArrive(t *testing.T) {
+	browser := debugtest.Chromium(t)
+	g := serve(t)
+	g.Write("deep.js", `function descend(order, depth) {
+  if (depth === 0) throw new TypeError("too deep");
+  descend(order, depth - 1);
+}
+const order = { id: "a" };
+descend(order, 60); // @start
+`)
+	c := g.pair("agent", "admin")
+	g.pair(strings.Repeat("W", 80), "read-only")
+	g.command("workspaces", "set", "project", "restricted", "--client", c.id)
+	a := c.connect()
+	a.call("launch_node", args{"script": "deep.js"})
+	a.call("set_breakpoint", g.At("deep.js", "start").With("log_message", "for {order.customer.name}"))
+	a.call("set_pause_on_exceptions", args{"state": "uncaught"})
+	a.call("resume", nil)
+	a.call("wait_for_pause", nil)
+	g.command("review", "on")
+
+	scene, err := json.Marshal(args{
+		"executablePath": browser, "args": debugtest.ChromiumFlags(), "pictures": os.Getenv("STEPGATE_TEST_SCREENSHOTS"),
+		"link": g.link, "endpoint": g.url, "pid": g.process.PID,
+		"agent": args{"id": c.id, "token": c.access, "session": c.openSession()},
+	})
+	must(t, err)
+	script := debugtest.Fixture(t, "gateway").StartNode("updates.mjs", string(scene))
+	// Each step gets the driver's patience to itself.
+	for _, step := range []string{"typing", "a card", "an update", "all stays", "arrow keys", "Lock down", "the activity"} {
+		script.WaitOutput("step: " + step)
+	}
+	script.WantExit(0)
 }

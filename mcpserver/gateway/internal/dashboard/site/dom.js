@@ -1,26 +1,45 @@
 // Builds the page from nodes and text alone, so nothing is ever parsed as HTML.
 
+/** @typedef {Node | string | false | undefined} Child */
+
 /**
- * Spells out control and formatting characters, which could hide or reorder what the owner reads.
+ * Spells out the characters that could hide or reorder what the owner reads: controls,
+ * letters and marks that draw nothing, and spaces that pass for the plain one.
  * @param {string} text
  */
 export function visible(text) {
-  return text.replace(/[^\P{C}\n\t]|[\u2028\u2029]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
+  return text.replace(/(?![ \n\t])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
+}
+
+/**
+ * A child that is left out still takes a place, so that patch can match its siblings by position.
+ * @param {Child} child
+ */
+export function toNode(child) {
+  return child instanceof Node ? child : new Text(visible(child || ""));
 }
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[NoInfer<Tag>]>} properties
- * @param {...(Node | string | false | undefined)} children
+ * @param {...Child} children
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function el(tag, properties, ...children) {
   const element = document.createElement(tag);
-  for (const child of children) {
-    if (child) element.append(typeof child === "string" ? visible(child) : child);
-  }
-  Object.assign(element, properties);
+  element.append(...children.map(toNode));
+  return Object.assign(element, properties);
+}
+
+/**
+ * Says which thing an element stands for. An update never reuses it for another.
+ * @template {HTMLElement} Element
+ * @param {string | number} key
+ * @param {Element} element
+ */
+export function keyed(key, element) {
+  element.dataset.key = String(key);
   return element;
 }
 
@@ -37,68 +56,78 @@ export function tag(text, tone) {
   return el("span", { className: `tag ${tone}` }, text);
 }
 
-/** @param {...(Node | string)} cells */
-export function row(...cells) {
-  return el("tr", {}, ...cells.map((cell) => el("td", {}, cell)));
+/** @param {string} text */
+export function faintCode(text) {
+  return el("code", { className: "faint" }, text);
 }
 
-/** @param {...(Node | string | false)} children */
+/**
+ * @param {string | number} key
+ * @param {Record<string, Child>} cells by their headings, which a narrow window shows beside them
+ */
+export function row(key, cells) {
+  const drawn = Object.entries(cells).map(([heading, content]) => {
+    const cell = el("td", {}, content);
+    cell.dataset.heading = heading;
+    return cell;
+  });
+  return keyed(key, el("tr", {}, ...drawn));
+}
+
+/** @param {...Child} children */
 export function controls(...children) {
   return el("div", { className: "controls" }, ...children);
 }
 
 /**
+ * @param {string} text
+ * @param {string} subject says, to a screen reader, which of many such buttons this is
+ * @param {Partial<HTMLButtonElement>} properties
+ */
+export function button(text, subject, properties) {
+  return keyed(text, el("button", { type: "button", ariaLabel: `${text} ${subject}`.trim(), ...properties }, text));
+}
+
+/**
+ * @param {string} name
  * @param {string} label
  * @param {string[]} options
  * @param {string} value
  */
-export function select(label, options, value) {
-  return el("select", { ariaLabel: label, value }, ...options.map((option) => el("option", {}, option)));
+export function select(name, label, options, value) {
+  return el("select", { name, ariaLabel: label, value }, ...options.map((option) => el("option", {}, option)));
 }
-
-/** @param {string | number} moment */
-export function clock(moment) {
-  return new Date(moment).toLocaleTimeString([], { hourCycle: "h23" });
-}
-
-/** @type {WeakMap<Element, {key: string, data: string}>} */
-const drawn = new WeakMap();
-const focusable = "button, select, input";
 
 /**
- * Makes a list show the items. Only what changed is redrawn, so that an update
- * takes away neither the focus nor a half-made choice.
- * @template T
- * @param {HTMLElement} list
- * @param {T[]} items
- * @param {(item: T) => string} keyOf
- * @param {(item: T) => HTMLElement} draw
+ * Returns the local date and time, as in 2026-03-01 14:05:09.
+ * @param {string} moment
  */
-export function update(list, items, keyOf, draw) {
-  const focused = document.activeElement;
-  const holder = [...list.children].find((child) => child.contains(focused));
-  const place = [...(holder?.querySelectorAll(focusable) ?? [])].findIndex((control) => control === focused);
-  const old = new Map([...list.children].map((child) => [drawn.get(child)?.key, child]));
+export function dateTime(moment) {
+  const date = new Date(moment);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+}
 
-  const wanted = items.map((item) => {
-    const stamp = { key: keyOf(item), data: JSON.stringify(item) };
-    const kept = old.get(stamp.key);
-    if (kept && drawn.get(kept)?.data === stamp.data) return kept;
-    const fresh = draw(item);
-    drawn.set(fresh, stamp);
-    return fresh;
+/**
+ * Asks in a dialog, where Cancel has the focus, and reports whether the owner agreed.
+ * @param {string} question
+ * @param {string} consequence
+ * @param {string} verb
+ * @returns {Promise<boolean>}
+ */
+export function confirmed(question, consequence, verb) {
+  const dialog = el(
+    "dialog",
+    { ariaLabel: question },
+    el("h3", {}, question),
+    el("p", {}, consequence),
+    controls(button("Cancel", "", { onclick: () => dialog.close() }), button(verb, "", { className: "danger", onclick: () => dialog.close(verb) })),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === verb);
+    };
   });
-  const staying = new Set(wanted);
-  for (const child of old.values()) if (!staying.has(child)) child.remove();
-  wanted.forEach((child, i) => {
-    if (list.children[i] !== child) list.insertBefore(child, list.children[i] ?? null);
-  });
-
-  if (holder && !holder.isConnected) {
-    // Never on to a neighbour's button: a second Enter must not allow the next call.
-    const heir = wanted.find((child) => drawn.get(child)?.key === drawn.get(holder)?.key);
-    const same = heir?.querySelectorAll(focusable)[place];
-    const target = same?.ariaLabel === focused?.ariaLabel ? same : undefined;
-    /** @type {HTMLElement | null | undefined} */ (target ?? list.closest("section")?.querySelector("h2"))?.focus();
-  }
 }

@@ -1,9 +1,12 @@
 // Talks to the gateway with the owner's key.
 
-import { byId, visible } from "./dom.js";
+import { toast } from "./toast.js";
 
 const retryMs = 2000;
-const toastMs = 6000;
+/** An answer that takes longer than this is worth a word. */
+const slowMs = 2000;
+/** The gateway sends something each second, or each four while a program is stuck. */
+const silenceMs = 6000;
 
 /** Moves the key out of the address bar, into storage that belongs to this tab and port alone. */
 function key() {
@@ -19,20 +22,28 @@ function key() {
  * @param {string} path
  * @param {RequestInit} [options]
  */
-export function request(path, options) {
-  return fetch(path, { ...options, headers: { Authorization: `Bearer ${key()}` } });
+function send(path, options) {
+  return fetch(path, { ...options, headers: { Authorization: `Bearer ${encodeURIComponent(key())}` } });
 }
 
-let toastTimer = 0;
-
 /**
- * @param {string} text
- * @param {boolean} ok
+ * Returns the body of the answer, or tells the owner why there is none. It does
+ * not give up, since a gateway that wakes up still carries out what it was sent.
+ * @param {string} path
+ * @param {RequestInit} [options]
  */
-function toast(text, ok) {
-  Object.assign(byId("toast"), { textContent: visible(text), className: ok ? "" : "bad" });
-  clearTimeout(toastTimer);
-  toastTimer = window.setTimeout(() => byId("toast").replaceChildren(), toastMs);
+export async function request(path, options) {
+  const slow = setTimeout(() => toast("The gateway has not answered yet. It will do this when it can.", false), slowMs);
+  try {
+    const response = await send(path, options);
+    if (response.status === 401) return toast("Nothing was done: this page's link is no longer good.", false);
+    const body = await response.json();
+    return response.ok ? body : toast(body.on_page ?? body.message, false);
+  } catch {
+    toast("The gateway did not answer. Check that it is running.", false);
+  } finally {
+    clearTimeout(slow);
+  }
 }
 
 /**
@@ -40,48 +51,45 @@ function toast(text, ok) {
  * @param {{action: string} & Record<string, unknown>} body
  */
 export async function order(body) {
-  try {
-    const response = await request("/api/orders", { method: "POST", body: JSON.stringify(body) });
-    toast(/** @type {{message: string}} */ (await response.json()).message, response.ok);
-    return response.ok;
-  } catch {
-    toast("The gateway did not answer. Check that it is running.", false);
-    return false;
-  }
+  const answer = await request("/api/orders", { method: "POST", body: JSON.stringify(body) });
+  if (answer) toast(answer.message, true);
+  return Boolean(answer);
 }
 
 /**
- * Passes on each new state until the key is refused.
+ * Passes on each new state, and returns when the key is refused.
  * @param {(state: import("./state.js").State) => void} onState
- * @param {(reason: string) => void} onLoss
+ * @param {() => void} onLoss
  */
 export async function watch(onState, onLoss) {
+  // A socket that is refused does not say why, so a plain request goes first.
   for (;;) {
-    try {
-      const response = await request("/api/watch");
-      if (response.status === 401) {
-        onLoss("This page needs the owner's link, which changes at each start. Run “stepgate dashboard” to print it.");
-        return;
-      }
-      await readLines(response, (line) => onState(JSON.parse(line)));
-    } catch (error) {
-      console.warn(error);
-    }
-    onLoss("The gateway is not answering. Trying again…");
+    const response = await send("/api/state", { method: "HEAD", signal: AbortSignal.timeout(silenceMs) }).catch(() => undefined);
+    if (response?.status === 401) return;
+    if (response) await listen(onState);
+    onLoss();
     await new Promise((resolve) => setTimeout(resolve, retryMs));
   }
 }
 
 /**
- * @param {Response} response
- * @param {(line: string) => void} onLine
+ * Returns when the socket closes or falls silent.
+ * @param {(state: import("./state.js").State) => void} onState
  */
-async function readLines(response, onLine) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
-    const lines = (rest + chunk.value).split("\n");
-    rest = lines.pop() ?? "";
-    lines.forEach(onLine);
-  }
+function listen(onState) {
+  return new Promise((resolve) => {
+    const socket = new WebSocket(`ws://${location.host}/api/socket`, ["stepgate", key()]);
+    const giveUp = () => {
+      socket.onmessage = null;
+      socket.close();
+      resolve(undefined);
+    };
+    let timer = setTimeout(giveUp, silenceMs);
+    socket.onclose = giveUp;
+    socket.onmessage = ({ data }) => {
+      clearTimeout(timer);
+      timer = setTimeout(giveUp, silenceMs);
+      if (data) onState(JSON.parse(data));
+    };
+  });
 }

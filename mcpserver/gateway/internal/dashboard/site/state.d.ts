@@ -5,6 +5,7 @@ export interface State {
   lockdown: boolean;
   pairing: boolean;
   review: boolean;
+  max_mode: string;
   clients: Client[];
   workspaces: Workspace[];
   approvals: Approval[];
@@ -43,7 +44,7 @@ export interface Approval {
   workspace: string;
   request: string;
   target: string;
-  code: string;
+  arguments: { name: string; value: string; text?: boolean }[];
   expires: string;
 }
 
@@ -52,6 +53,7 @@ export interface Entry {
   time: string;
   kind: string;
   event: string;
+  to?: string;
   client?: string;
   client_name?: string;
   outcome: string;
@@ -64,14 +66,35 @@ export interface Session {
   session: string;
   label: string | null;
   url: string | null;
+  attached: boolean;
   paused: boolean;
   ended?: boolean;
   exit_code?: number;
-  pause?: {
-    source?: string;
-    call_stack: { function_name: string; file: string; line: number }[] | null;
-    locals: Record<string, string> | null;
-    exception?: { type: string; message: string };
-  };
-  hits: { ts: number; file: string; line: number; message: string }[];
+  pause?: Pause;
+  hits: Hit[];
+}
+
+export interface Pause {
+  source?: string;
+  call_stack: { function_name: string; file: string; line: number }[] | null;
+  hidden_frames: number;
+  locals: Record<string, string> | null;
+  omitted_locals?: number;
+  exception?: Exception;
+}
+
+export interface Exception {
+  type: string;
+  message: string;
+  details?: string;
+  uncaught: boolean;
+}
+
+export interface Hit {
+  seq: number;
+  count?: number;
+  file: string;
+  line: number;
+  message: string;
+  errors?: Record<string, string>;
 }
