@@ -11,11 +11,12 @@ const (
 	ProfileCPU      ProfileKind = "cpu"
 	ProfileMemory   ProfileKind = "memory"
 	ProfileCoverage ProfileKind = "coverage"
+	ProfileWaiting  ProfileKind = "waiting"
 )
 
 // ProfileArgs are the arguments of Profile.
 type ProfileArgs struct {
-	Kind ProfileKind `json:"kind" enum:"cpu,memory,coverage"`
+	Kind ProfileKind `json:"kind" enum:"cpu,memory,coverage,waiting"`
 	Subject
 	Trigger *Trigger `json:"trigger,omitempty" schema:"brief" desc:"As in trace"`
 	// DurationMS is how long to record. Without it the profile ends with its
@@ -34,6 +35,8 @@ type ProfileArgs struct {
 const (
 	EndedTrigger  = "trigger"
 	EndedDuration = "duration"
+	// EndedIdle means that a command neither used the processor nor printed any more.
+	EndedIdle = "idle"
 )
 
 // ProfileResult is the answer of Profile.
@@ -55,6 +58,9 @@ type ProfileResult struct {
 	// Omitted counts the entries that a higher limit would add to Top.
 	Omitted int      `json:"omitted,omitempty"`
 	Held    []Holder `json:"held,omitempty"`
+
+	// Waiting is set for that kind. Its note is part of Note.
+	*Waiting
 
 	File   string      `json:"file,omitempty"`
 	Ran    []LineRange `json:"ran,omitempty"`

@@ -86,7 +86,9 @@ type Traced struct {
 	Output   string        `json:"output,omitempty"`
 	Trigger  *Triggered    `json:"trigger,omitempty"`
 	Probes   []ProbeReport `json:"probes"`
-	Note     string        `json:"note,omitempty"`
+	// Waiting is set for a command that timed out.
+	Waiting *Waiting `json:"waiting,omitempty"`
+	Note    string   `json:"note,omitempty"`
 }
 
 // Row has a value for each column. The first is the hit's number, from 1.

@@ -14,10 +14,10 @@ import (
 	"stepgate/cmd/stepgate/internal/table"
 )
 
-var _ = command("profile", "Find what is slow, what leaks, or which lines ran.", &profileCommand{})
+var _ = command("profile", "Find what is slow, what leaks, which lines ran, or why it hangs.", &profileCommand{})
 
 type profileCommand struct {
-	Kind    string        `arg:"" enum:"cpu,memory,coverage" help:"cpu, memory or coverage."`
+	Kind    string        `arg:"" enum:"cpu,memory,coverage,waiting" help:"cpu, memory, coverage or waiting."`
 	File    string        `arg:"" optional:"" help:"For coverage, the file whose lines to count."`
 	PID     uint          `name:"pid" placeholder:"PID" help:"Profile a running Node process."`
 	URL     string        `name:"url" placeholder:"URL" help:"Profile this page, in a new headless browser."`
@@ -32,7 +32,8 @@ func (c *profileCommand) Help() string {
 	return "The program is the command after --, or is given by --pid or --url.\n\n" +
 		"    stepgate profile cpu -- node dist/main.js\n" +
 		"    stepgate profile memory --pid 4242 --http http://localhost:3000/visit --repeat 100\n" +
-		"    stepgate profile coverage src/cart.ts -- npm test\n\n" +
+		"    stepgate profile coverage src/cart.ts -- npm test\n" +
+		"    stepgate profile waiting -- npx jest\n\n" +
 		"Ctrl-C ends the profile early, and prints it.\n" +
 		"A command's output goes to standard error, and its exit code passes through. A program that was already running runs on."
 }

@@ -8,6 +8,7 @@ import (
 
 	"stepgate/adapter/protocol"
 	"stepgate/cmd/stepgate/internal/table"
+	"stepgate/cmd/stepgate/internal/trace"
 )
 
 func printProfile(out *table.Printer, kind protocol.ProfileKind, result protocol.ProfileResult) {
@@ -42,6 +43,9 @@ func printProfile(out *table.Printer, kind protocol.ProfileKind, result protocol
 	}
 	if len(rows) > 0 {
 		out.Table(header, rows)
+	}
+	if result.Waiting != nil {
+		trace.PrintWaiting(out, *result.Waiting)
 	}
 	printHolders(out, result.Held)
 	printLines(out, result)

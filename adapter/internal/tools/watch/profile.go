@@ -37,6 +37,9 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 		return result, err
 	}
 	defer st.closeNoting(&result.Note)
+	if args.Kind == protocol.ProfileWaiting {
+		return st.profileWaiting(ctx, args)
+	}
 	options, err := st.profileOptions(ctx, args)
 	if err != nil {
 		return result, err
@@ -88,10 +91,12 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 
 func checkProfile(args protocol.ProfileArgs) error {
 	switch {
-	case !slices.Contains([]protocol.ProfileKind{protocol.ProfileCPU, protocol.ProfileMemory, protocol.ProfileCoverage}, args.Kind):
-		return protocol.Errorf(protocol.CodeInvalidArg, "kind must be cpu, memory or coverage, not %.40q", args.Kind)
+	case !slices.Contains([]protocol.ProfileKind{protocol.ProfileCPU, protocol.ProfileMemory, protocol.ProfileCoverage, protocol.ProfileWaiting}, args.Kind):
+		return protocol.Errorf(protocol.CodeInvalidArg, "kind must be cpu, memory, coverage or waiting, not %.40q", args.Kind)
 	case args.File != "" && args.Kind != protocol.ProfileCoverage:
 		return protocol.Errorf(protocol.CodeInvalidArg, "file is for coverage alone. To save the profile, give path")
+	case args.Path != "" && args.Kind == protocol.ProfileWaiting:
+		return protocol.Errorf(protocol.CodeInvalidArg, "kind waiting has no file to save; leave path out")
 	case min(args.DurationMS, args.TimeoutMS, args.Limit) < 0:
 		return protocol.Errorf(protocol.CodeInvalidArg, "duration_ms, timeout_ms and limit cannot be negative")
 	}

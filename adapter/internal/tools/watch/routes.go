@@ -11,7 +11,7 @@ import (
 	"stepgate/adapter/protocol"
 )
 
-var maskOutput = dispatch.MaskURLs.And("output", policy.RedactText)
+var maskOutput = dispatch.MaskURLs.And("output", policy.RedactText).And("detail", policy.RedactCommand)
 
 // watcher is what the traces and profiles of one client share.
 type watcher struct{ endAsked session.Signal }

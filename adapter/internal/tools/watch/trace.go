@@ -114,6 +114,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	if result.Output = st.output(cleaning, traceOutputBytes); run.State().Hits == 0 {
 		result.Output = st.output(cleaning, lonelyOutputBytes)
 	}
+	result.Waiting = st.waiting(ctx, result.Ended, result.Stuck)
 	budget := min(max(traceBytes, probeBytes*len(args.Probes)), st.answerBytes())
 	if args.MaxRows > defaultTraceRows {
 		budget = st.answerBytes()

@@ -43,7 +43,9 @@ func (t *Trace) say(format string, args ...any) {
 func (t *Trace) conclude(traced protocol.Traced) error {
 	switch {
 	case t.streams():
-		t.printRemarks(traced)
+		if t.printRemarks(traced); traced.Waiting != nil {
+			PrintWaiting(table.New(t.options.Stderr), *traced.Waiting)
+		}
 	case t.options.JSON:
 		encoder := json.NewEncoder(t.options.Stdout)
 		encoder.SetEscapeHTML(false)

@@ -38,6 +38,9 @@ func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Tr
 	if trigger := traced.Trigger; trigger != nil {
 		out.Title("trigger: %s", cmp.Or(trigger.Error, trigger.Value, map[bool]string{true: "clicked"}[trigger.Clicked], "status "+strconv.Itoa(trigger.Status)))
 	}
+	if traced.Waiting != nil {
+		PrintWaiting(out, *traced.Waiting)
+	}
 	if traced.Note != "" {
 		out.Note("%s", traced.Note)
 	}

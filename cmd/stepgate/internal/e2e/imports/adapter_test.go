@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"engine/scripts", "engine/rewrite", "values"},
 	{"engine/binding", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
-	{"health", "host/launch", "probes", "profile", "browser"},
+	{"health", "host/launch", "probes", "profile", "taps", "browser"},
 	{"host/node", "host/chrome"},
 	{"errcode", "access", "handles"},
 	{"dapconn", "session"},

@@ -1,0 +1,6 @@
+/* global expect */
+const { open } = require("./cache.cjs");
+
+test("opens", () => {
+  expect(open()).toBe(true);
+});
