@@ -27,7 +27,7 @@ const (
 var layers = [][]string{
 	{"backend", "jssyntax"},
 	{"backend/v8", "names", "instrument", "engine/runcontrol", "engine/cost"},
-	{"frameworks"},
+	{"frameworks", "disguise"},
 	{"engine/scripts", "engine/rewrite", "values"},
 	{"engine/binding", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
@@ -47,7 +47,7 @@ var speakCDP = []string{"backend/v8", "host", "browser"}
 
 // pure lists the packages that only decide, and doIO what they must not import.
 var (
-	pure = []string{"engine/runcontrol", "frameworks", "instrument", "jssyntax", "names", "probes/budget"}
+	pure = []string{"disguise", "engine/runcontrol", "frameworks", "instrument", "jssyntax", "names", "probes/budget"}
 	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
 )
 
