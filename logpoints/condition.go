@@ -19,7 +19,7 @@ type Part struct {
 	Values []string
 	// Pause stops the program when it holds.
 	Pause bool
-	// Timed has each [Report] tell how long the part took, in place of when.
+	// Timed has each [Report] tell how long the part took.
 	Timed bool
 	// Completes lets the program stop for a [Report] that has a Ticket, a few times a second at most.
 	Completes bool

@@ -16,7 +16,8 @@ type Report struct {
 	// Passed says that the part's When held. Only then are there Values.
 	Passed bool
 	// Error is what When threw.
-	Error  string
+	Error string
+	// Time is by the program's clock, unless that is faked.
 	Time   time.Time
 	Values []Value
 	// Took is by how many whole milliseconds the clock moved during a timed part, which is right on average.
@@ -57,19 +58,33 @@ func Decode(payload string) (Report, error) {
 	return report, nil
 }
 
+// stamp is a report's time and how long it took, in milliseconds. It is
+// written as both in an array, as the time alone, or as minus the other alone.
+type stamp struct{ at, took int64 }
+
+func (s *stamp) UnmarshalJSON(data []byte) (err error) {
+	at, took, both := strings.Cut(strings.Trim(string(data), "[]"), ",")
+	if s.at, err = strconv.ParseInt(at, 10, 64); err == nil && both {
+		s.took, err = strconv.ParseInt(took, 10, 64)
+	} else {
+		s.took = -s.at
+	}
+	return err
+}
+
 func decodeReport(payload []byte) (Report, error) {
 	var (
 		report Report
-		millis int64
+		when   stamp
 	)
-	header := []any{&report.ID, &millis, &report.Passed, &report.Error}
+	header := []any{&report.ID, &when, &report.Passed, &report.Error}
 	fields, err := decodeTuple(payload, len(header), header...)
 	if err != nil {
 		return report, err
 	}
-	report.Time = time.UnixMilli(millis)
-	if millis <= 0 {
-		report.Time, report.Took = time.Now(), time.Duration(-millis)*time.Millisecond
+	report.Time, report.Took = time.UnixMilli(when.at), time.Duration(max(when.took, 0))*time.Millisecond
+	if when.at <= 0 {
+		report.Time = time.Now()
 	}
 	for _, field := range fields[len(header):] {
 		if ticket, ok := bytes.CutPrefix(field, []byte(`{"ticket":`)); ok {

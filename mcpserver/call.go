@@ -62,7 +62,7 @@ func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (*m
 		grant.AuditHidden(tool.Name, tool.Effect)
 		return failure(err).result(true), nil
 	}
-	arguments, warnings, err := tool.input().Check(request.Params.Arguments)
+	arguments, warnings, err := tool.input().CheckWith(request.Params.Arguments, s.inputOf)
 	if err != nil {
 		return s.invalid(tool.Name, append([]string{err.Error()}, warnings...)...).result(true), nil
 	}
@@ -83,6 +83,13 @@ func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (*m
 		return ask(answer.question), nil
 	}
 	return answer.result(tool.exact, aside{"warning", warnings}, aside{"notice", s.noticesFor(ctx, tool, arguments)}), nil
+}
+
+func (s *Server) inputOf(name string) *schema.Node {
+	if tool, known := s.tools[name]; known {
+		return tool.input()
+	}
+	return nil
 }
 
 func (s *Server) run(ctx context.Context, request *mcp.CallToolRequest, tool Tool, arguments json.RawMessage) (answer Answer) {

@@ -1,5 +1,7 @@
 package protocol
 
+import "encoding/json"
+
 // Subject names the programs that a trace or a profile is about. Command, PID
 // and URL each open a session for one request. With none of them and no
 // Session, it is every open session.
@@ -13,14 +15,19 @@ type Subject struct {
 	InSession
 }
 
-// Trigger makes something happen in a Subject. It has one of HTTP, Click and Evaluate.
+// Trigger makes something happen in a Subject. It has one of HTTP, Click, Evaluate and Steps.
 type Trigger struct {
 	HTTP     *HTTPTrigger `json:"http,omitempty"`
 	Click    *Element     `json:"click,omitempty" schema:"brief" desc:"As the click tool"`
 	Evaluate string       `json:"evaluate,omitempty"`
 	// File is the module in whose scope Evaluate is read.
 	File string `json:"file,omitempty" desc:"Module scope for evaluate"`
+	// Steps is a pointer so that triggers can be compared.
+	Steps *[]Step `json:"steps,omitempty" items:"1" schema:"calls" desc:"A flow. Each is {http}, {evaluate} or {PAGE_TOOL:arguments}"`
 }
+
+// Step has one member: "http" or "evaluate" as in a Trigger, or the name of a request to a page with its arguments.
+type Step map[string]json.RawMessage
 
 // HTTPTrigger is a request that is sent Repeat times, one after another. Redirects are not followed.
 type HTTPTrigger struct {
@@ -41,9 +48,11 @@ type Triggered struct {
 	// Statuses counts the responses to a repeated request.
 	Statuses map[int]int `json:"statuses,omitempty"`
 	Clicked  bool        `json:"clicked,omitempty"`
-	// Requests lists the first fetches that followed a click, as "POST /orders 500".
+	// Steps counts those that were done. Error names the one that failed.
+	Steps int `json:"steps,omitempty"`
+	// Requests lists the first fetches that followed a click or a step, as "POST /orders 500".
 	Requests []string `json:"requests,omitempty"`
-	// Value is the preview of what Evaluate gave.
+	// Value is the preview of what Evaluate gave, or the start of the answer to a step that only looks.
 	Value string `json:"value,omitempty"`
 	Error string `json:"error,omitempty"`
 }

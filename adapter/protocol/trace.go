@@ -91,7 +91,9 @@ type Traced struct {
 	Note    string   `json:"note,omitempty"`
 }
 
-// Row has a value for each column. The first is the hit's number, from 1.
+// Row has a value for each column. The first is the hit's number, from 1. Where there are several probes or
+// threads, the last are "order", which sorts the rows of all probes by when they happened, and "side".
+// If a variable has the name of such a column, the column's has a "#" before it.
 //
 // What JSON cannot say is an object with a "$" key: {"$undefined":true},
 // {"$number":"NaN"}, {"$cut":preview} for a value that is too large, {"$same":true} for a large one that is as in the row above,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,11 +19,21 @@ type triggerFlags struct {
 	Repeat   uint     `placeholder:"N" help:"Send the request this many times."`
 	Click    string   `placeholder:"CSS" help:"Click this element of the page."`
 	Evaluate string   `placeholder:"EXPR" help:"Evaluate this in the program."`
+	Step     []string `placeholder:"JSON" sep:"none" help:"One step of a flow, such as '{\"fill\":{\"label\":\"Name\",\"value\":\"Ann\"}}'; as often as you like."`
 }
 
 // trigger returns nil where no flag asks for one.
 func (f triggerFlags) trigger() (*protocol.Trigger, error) {
 	trigger := protocol.Trigger{Evaluate: f.Evaluate}
+	if len(f.Step) > 0 {
+		steps := make([]protocol.Step, len(f.Step))
+		for i, text := range f.Step {
+			if json.Unmarshal([]byte(text), &steps[i]) != nil {
+				return nil, fmt.Errorf(`--step %s: expected a JSON object, such as {"click":{"text":"Save"}}`, text)
+			}
+		}
+		trigger.Steps = &steps
+	}
 	if f.Click != "" {
 		trigger.Click = &protocol.Element{Spec: locator.Spec{CSS: f.Click}}
 	}

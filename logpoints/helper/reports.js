@@ -43,9 +43,9 @@ function createReports({ shapeOf, keysOf, descriptorOf, hasOwn, bare, uncurry, w
     return haltsLeft >= 1 && haltsLeft-- > 0;
   }
 
-  /** The time of a report. For a timed part it is minus the milliseconds that the part took. */
+  /** The time of a report. For a timed part it is when that began, and the milliseconds that it took. */
   function stamp() {
-    const time = started === 0 ? now() : started - now();
+    const time = started === 0 ? now() : `[${started},${now() - started}]`;
     started = 0;
     return time;
   }

@@ -92,6 +92,18 @@ func (p *Page) followNavigation(ctx context.Context, reply *cdp.Reply, url, wait
 	return err
 }
 
+// AwaitLoad returns once the page's present document has loaded.
+func (p *Page) AwaitLoad(ctx context.Context) error {
+	return p.await(ctx, nil, func() (bool, error) { return slices.Contains(p.load.reached, "load"), nil })
+}
+
+// Document returns a word that changes when the page gets another document.
+func (p *Page) Document() string {
+	p.pages.mu.Lock()
+	defer p.pages.mu.Unlock()
+	return p.load.loaderID
+}
+
 // errorPagePatience bounds the wait for the page that Chrome shows after it has reported a failure.
 const errorPagePatience = 5 * time.Second
 

@@ -44,7 +44,7 @@ func (r *Request) Authorize(ctx context.Context, needs protocol.Needs, effect pr
 	if err := r.seekConsent(ctx, action, at, navigates || effect == protocol.RunCode); err != nil {
 		return err
 	}
-	if g.Approve != nil && effect == protocol.RunCode {
+	if g.Approve != nil && effect == protocol.RunCode && !r.isStep {
 		encoded, _ := wire.Encode(arguments) // they came as JSON
 		action.Arguments = string(encoded)
 		if err := g.Approve(ctx, action); err != nil {

@@ -71,6 +71,9 @@ func confirm(_ context.Context, r *Request, args protocol.ConfirmArgs) (protocol
 
 // seekConsent asks the guard, and then a person if the guard or the grant calls for one.
 func (r *Request) seekConsent(ctx context.Context, action policy.Action, at subject, confirmed bool) error {
+	if r.isStep {
+		return r.guardStep(ctx, action)
+	}
 	request := sha256.Sum256(append([]byte(r.Name+" "), r.Raw...))
 	if q, answered := r.dispatcher.questions.takeAnswered(request); answered {
 		if q.at != at && q.answer == protocol.AnswerYes {
@@ -86,7 +89,7 @@ func (r *Request) seekConsent(ctx context.Context, action policy.Action, at subj
 	q := question{request: request, at: at, text: fmt.Sprintf("Allow %s%s?\n\n%s", action.Request, at.phrase(), action.Code)}
 	switch {
 	case verdict.Block:
-		return protocol.Errorf(protocol.CodeDenied, "%s was not run, since %s", action.Request, verdict.Reason)
+		return errBlocked(action, verdict)
 	case verdict.Confirm:
 		q.reason = verdict.Reason
 		q.text += "\n\nYou are asked because " + q.reason
@@ -113,6 +116,10 @@ func (q question) verdict(action policy.Action) error {
 			"%s needs a person's approval because %s, and this client cannot ask one. Use an MCP client that supports elicitation", action.Request, q.reason)
 	}
 	return nil
+}
+
+func errBlocked(action policy.Action, verdict policy.Verdict) error {
+	return protocol.Errorf(protocol.CodeDenied, "%s was not run, since %s", action.Request, verdict.Reason)
 }
 
 func errMoved(tool string, now subject) error {

@@ -32,6 +32,8 @@ type Request struct {
 
 	dispatcher *dispatcher
 	route      *Route
+	// isStep is set where another request makes this one, and has chosen its session.
+	isStep bool
 }
 
 // Target returns the target that the request names, else the session's root.
@@ -111,7 +113,12 @@ func (d *dispatcher) Handle(ctx context.Context, received dapconn.Message) (body
 		return nil, protocol.Errorf(protocol.CodeUnsupported, "stepgate has no request %.100q; the response to initialize lists what it supports", received.Command)
 	}
 	r := &Request{Caller: d.client.Calls(route.shortName), Seq: received.Seq, Raw: received.Arguments, dispatcher: d, route: route}
-	arguments, run, err := route.Decode(received.Arguments)
+	return r.serve(ctx)
+}
+
+func (r *Request) serve(ctx context.Context) (body any, err error) {
+	route := r.route
+	arguments, run, err := route.Decode(r.Raw)
 	if err != nil {
 		return nil, errcode.InvalidArguments(r.Name, err)
 	}

@@ -22,7 +22,7 @@ func (r *Request) meetNeeds(needs protocol.Needs, effect protocol.Effect, argume
 	if !r.route.custom && r.Client.Bound() == nil {
 		return protocol.Errorf(protocol.CodeNoSession, "%s needs a session; send launch or attach first", r.Name)
 	}
-	s, err := r.Choose(name, needs)
+	s, err := r.sessionFor(name, needs)
 	if err != nil {
 		return err
 	}
@@ -44,6 +44,13 @@ func (r *Request) meetNeeds(needs protocol.Needs, effect protocol.Effect, argume
 		return end.Err()
 	}
 	return nil
+}
+
+func (r *Request) sessionFor(name string, needs protocol.Needs) (*session.Session, error) {
+	if r.isStep {
+		return r.Session, nil
+	}
+	return r.Choose(name, needs)
 }
 
 var (

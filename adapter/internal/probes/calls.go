@@ -67,7 +67,7 @@ func (p *functionProbe) entered(f *traced, record engine.Record) {
 		p.end(func(other *call) bool { return other.over(record.Target, c.depth-1) })
 		// After a rest, a turn of the opening loop may belong to a call that began unseen.
 		if !f.loops || p.rests == 0 || p.inStep[f] {
-			c.row = p.newRow()
+			c.row = p.newRow(record)
 		}
 		if c.row != nil {
 			for i, argument := range read[3:] {

@@ -133,7 +133,7 @@ func (f *compiledFunction) started(_ context.Context, record engine.Record) {
 			return
 		}
 		f.skim(record)
-		added := f.newRow()
+		added := f.newRow(record)
 		if added == nil {
 			return
 		}

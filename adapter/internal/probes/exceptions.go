@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
@@ -53,6 +54,7 @@ type throw struct {
 	cells           map[string]table.Cell
 	predicted       bool
 	reported        bool
+	moment          table.Moment
 }
 
 func newExceptionProbe(p *probe) *exceptionProbe {
@@ -134,6 +136,7 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 			seen = p.recent[again]
 			seen.predicted = stop.Uncaught
 		} else {
+			seen.moment = p.run.moment(t, time.Now())
 			p.recent, p.anyThrow = append(p.recent[max(len(p.recent)-maxRecentThrows, 0):], seen), true
 		}
 		if certain {
@@ -173,7 +176,7 @@ func (p *exceptionProbe) add(seen *throw) {
 		return
 	}
 	seen.reported = true
-	if added := p.newRow(); added != nil {
+	if added := p.newRowAt(seen.moment); added != nil {
 		added.Cells = seen.cells
 	}
 }
@@ -195,7 +198,7 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *backend.Exception) 
 		if match != nil {
 			p.add(match)
 		} else if p.File == "" && (p.Exceptions == protocol.ExceptionsUncaught || len(trace) > 0) {
-			if added := p.newRow(); added != nil {
+			if added := p.newRowAt(p.run.moment(t, time.Now())); added != nil {
 				added.Cells["error"], added.Cells["locals"] = table.Text(debuggee.Headline(details.Value)), table.Fixed(table.Tagged("note", localsUnseen))
 				if fields := values.ErrorFields(details.Value); fields != "" {
 					added.Cells[detailsColumn] = table.Text(fields)

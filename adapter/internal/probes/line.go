@@ -129,7 +129,7 @@ func (p *lineProbe) passed(substitute bool, place *linePlace, columns []string, 
 
 // addRow shows the first asked columns whatever they hold, and the others once they have held data. It needs Run.mu.
 func (p *lineProbe) addRow(place *linePlace, columns []string, asked int, record engine.Record) {
-	added := p.newRow()
+	added := p.newRow(record)
 	if added == nil {
 		return
 	}

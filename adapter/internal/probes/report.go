@@ -49,6 +49,7 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	seen := r.extent()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.relate()
 	// What a quiet probe leaves of its share goes to the busier ones.
 	slices.SortStableFunc(order, func(a, b int) int { return r.probes[a].table.Hits - r.probes[b].table.Hits })
 	for done, i := range order {

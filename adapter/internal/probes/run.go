@@ -28,6 +28,8 @@ import (
 type Options struct {
 	Owner    engine.Owner
 	Sessions []*engine.Session
+	// Labels has one for each session.
+	Labels map[*engine.Session]Label
 	// Disposable says that the program was started for this run, so that slowing it harms nobody.
 	Disposable bool
 	// Private says that the sessions exist for this run alone.
@@ -60,6 +62,9 @@ type Run struct {
 	hits    int
 	active  time.Time
 	stopped bool
+	// turns is the latest moment's, and halts has each target's latest halt that gave a row.
+	turns int
+	halts map[*engine.Target]haltTurn
 	// doubtful is set by Doubt.
 	doubtful bool
 	// timeUp and timeSetting are set by TimeUp.
@@ -106,7 +111,7 @@ type probe struct {
 // Arm sets probes that have passed check.Probes. The caller must Stop the run.
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
 	options.Compile = options.Compile && compilable(specs)
-	run := &Run{options: options, accounts: map[*engine.Session]*account.Account{}, exits: map[*engine.Target]engine.Undo{}}
+	run := &Run{options: options, accounts: map[*engine.Session]*account.Account{}, exits: map[*engine.Target]engine.Undo{}, halts: map[*engine.Target]haltTurn{}}
 	for _, spec := range specs {
 		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}
 		p.table = table.Table{MaxRows: options.MaxRows}
@@ -220,14 +225,18 @@ func (p *probe) note(change func()) {
 }
 
 // newRow returns nil once the run has all the hits that it wants. It needs Run.mu.
-func (p *probe) newRow() *table.Row {
+func (p *probe) newRow(record engine.Record) *table.Row {
+	return p.newRowAt(p.momentOf(record))
+}
+
+func (p *probe) newRowAt(at table.Moment) *table.Row {
 	r := p.run
 	if r.full() {
 		return nil
 	}
 	r.hits++
 	r.active = time.Now()
-	return p.table.Add()
+	return p.table.Add(at)
 }
 
 func (r *Run) full() bool { return r.options.MaxHits > 0 && r.hits >= r.options.MaxHits }

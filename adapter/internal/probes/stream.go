@@ -56,7 +56,7 @@ func (p *probe) stream(record engine.Record) {
 	}
 	hit.Vars, hit.Errors = record.Vars(template.Expressions())
 	p.note(func() {
-		if p.newRow() != nil {
+		if p.newRow(record) != nil {
 			hit.Stamp = protocol.Stamp{Seq: int64(r.hits), TS: record.Time.UnixMilli()}
 			r.options.Stream.Hit(hit)
 		}

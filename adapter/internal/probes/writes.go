@@ -34,7 +34,7 @@ func (p *writeProbe) wrote(ctx context.Context, record engine.Record) {
 	}
 	p.note(func() {
 		read := table.ValuesOf(record.Report)
-		if added := p.newRow(); added != nil {
+		if added := p.newRow(record); added != nil {
 			added.Cells = map[string]table.Cell{"path": table.Text(read[0].Text), "old": read[1], "new": read[2], "stack": frames}
 			p.table.NoteChange(read[0].Text, added, read[1], read[2])
 		}

@@ -28,6 +28,11 @@ var sessionName = regexp.MustCompile(`^(` + string(protocol.KindNode) + `|` + st
 // decode them: "3" and "true" have become 3 and true, and nulls and unknown
 // names are gone. The warnings, which name what was unknown, come with an error too.
 func (n *Node) Check(arguments json.RawMessage) (clean json.RawMessage, warnings []string, err error) {
+	return n.CheckWith(arguments, func(string) *Node { return nil })
+}
+
+// CheckWith is Check for arguments that may hold those of other tools. inputOf returns nil for an unknown one.
+func (n *Node) CheckWith(arguments json.RawMessage, inputOf func(tool string) *Node) (clean json.RawMessage, warnings []string, err error) {
 	var value any
 	if len(bytes.TrimSpace(arguments)) > 0 {
 		if value, err = decode(arguments); err != nil {
@@ -37,7 +42,7 @@ func (n *Node) Check(arguments json.RawMessage) (clean json.RawMessage, warnings
 	if value == nil {
 		value = map[string]any{}
 	}
-	var c checker
+	c := checker{inputOf: inputOf}
 	value = c.check(n, value, "")
 	if len(c.problems) > 0 {
 		return nil, c.warnings, errors.New(strings.Join(c.problems, "; "))
@@ -54,7 +59,10 @@ func decode(text []byte) (any, error) {
 	return value, err
 }
 
-type checker struct{ problems, warnings []string }
+type checker struct {
+	problems, warnings []string
+	inputOf            func(tool string) *Node
+}
 
 func report(reports *[]string, text string) {
 	if len(*reports) < maxReports {
@@ -113,7 +121,10 @@ func (c *checker) object(n *Node, value any, path string) any {
 	clean := make(map[string]any, len(members))
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		field, known := n.Field(name)
+		_, isObject := members[name].(map[string]any)
 		switch {
+		case n.calls && isObject && c.inputOf(name) != nil:
+			clean[name] = c.check(c.inputOf(name), members[name], path+name)
 		case n.Element != nil:
 			clean[name] = c.check(n.Element, members[name], path+name)
 		case !known:

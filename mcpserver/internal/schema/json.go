@@ -41,6 +41,7 @@ func (n *Node) document() document {
 		doc.Items, doc.MinItems = n.Element, n.minItems
 	case n.Type != Object:
 		doc.Minimum, doc.Maximum = n.minimum, n.maximum
+	case n.calls:
 	case n.Element != nil:
 		doc.AdditionalProperties = n.Element
 	case !n.brief:

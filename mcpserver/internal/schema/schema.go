@@ -8,7 +8,8 @@
 //	min     the least number, or the least length of a string; an integer's is 1 by default
 //	max     the greatest number
 //	items   the least length of a list
-//	schema  "hidden": accepted but not listed; "brief": an object listed without its fields
+//	schema  "hidden": accepted but not listed; "brief": an object listed without its fields;
+//	        "calls": an object that holds the arguments of other tools, under their names
 //
 // On a list, enum, min and max describe the elements. A list type with its own
 // UnmarshalJSON also takes a single element.
@@ -49,7 +50,7 @@ type Node struct {
 	minimum, maximum *float64
 	minItems         int
 	target           bool
-	brief            bool
+	brief, calls     bool
 }
 
 // Field is a named member of an object.
@@ -75,7 +76,7 @@ func describe(t reflect.Type, tag reflect.StructTag) *Node {
 	case reflect.Struct:
 		return &Node{Type: Object, Fields: fieldsOf(t), brief: tag.Get("schema") == "brief"}
 	case reflect.Map:
-		return &Node{Type: Object, Element: describe(t.Elem(), tag)}
+		return &Node{Type: Object, Element: describe(t.Elem(), tag), calls: tag.Get("schema") == "calls"}
 	case reflect.Slice:
 		list := &Node{Type: Array, Element: describe(t.Elem(), tag)}
 		list.OneOrMany = reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"stepgate/adapter/protocol"
 )
@@ -26,13 +27,18 @@ type Row struct {
 	// turn is number without the hits that got no row.
 	number, turn int
 	Cells        map[string]Cell
+	// Moment is when and where the hit was.
+	Moment Moment
 }
 
 // Table keeps the first and last rows of any number of hits, and the first odd one.
 type Table struct {
 	Columns []string
 	// Trailing columns follow the others, and appear only if a row has them.
-	Trailing    []string
+	Trailing []string
+	// Added columns come last, on the same terms. Each is a name after the sign #, which
+	// no variable has. The sign is shown only where one of the other columns has that name.
+	Added       []string
 	MaxRows     int
 	Hits        int
 	first, last []*Row
@@ -42,9 +48,9 @@ type Table struct {
 }
 
 // Add counts a hit, and returns its empty row.
-func (t *Table) Add() *Row {
+func (t *Table) Add(at Moment) *Row {
 	t.Hits++
-	added := &Row{number: t.Hits, turn: t.Hits - t.skimmed, Cells: map[string]Cell{}}
+	added := &Row{number: t.Hits, turn: t.Hits - t.skimmed, Cells: map[string]Cell{}, Moment: at}
 	if len(t.first) < (t.MaxRows+1)/2 {
 		t.first = append(t.first, added)
 	} else if t.last = append(t.last, added); len(t.last) > t.MaxRows/2 {
@@ -67,13 +73,21 @@ func (t *Table) Record(in *Row, column string, to Value) {
 	t.oddities.see("", column, Sighting{Row: in, Turn: in.turn}, to)
 }
 
+// Rows returns all that may be written, in the order of their hits.
+func (t *Table) Rows() []*Row {
+	odd, _ := t.oddities.first()
+	rows := slices.DeleteFunc(slices.Concat(t.first, t.last, []*Row{odd.Row, odd.Before}), func(r *Row) bool { return r == nil })
+	slices.SortFunc(rows, func(a, b *Row) int { return a.number - b.number })
+	return slices.Compact(rows)
+}
+
 // Fill writes the table into about budget bytes. It cuts large values first,
 // then leaves out rows from the middle, and cuts further only for the last two. It returns a sentence on the odd row, or "".
 func (t *Table) Fill(report *protocol.ProbeReport, budget int) (oddity string) {
 	odd, oddity := t.oddities.first()
 	rows := slices.Concat(t.first, t.last)
 	report.Hits, report.Columns = t.Hits, append([]string{numberColumn}, t.Columns...)
-	for _, column := range t.Trailing {
+	for _, column := range slices.Concat(t.Trailing, t.Added) {
 		if slices.ContainsFunc(append(rows, odd.Row), func(r *Row) bool { return r != nil && r.Cells[column] != nil }) {
 			report.Columns = append(report.Columns, column)
 		}
@@ -92,6 +106,11 @@ func (t *Table) Fill(report *protocol.ProbeReport, budget int) (oddity string) {
 		}
 		if ReportBytes(report) <= budget {
 			break
+		}
+	}
+	for i, column := range report.Columns {
+		if name := strings.TrimPrefix(column, "#"); slices.Contains(t.Added, column) && !slices.Contains(report.Columns, name) {
+			report.Columns[i] = name
 		}
 	}
 	report.Omitted = t.Hits - len(report.Rows)

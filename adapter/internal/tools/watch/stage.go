@@ -31,6 +31,9 @@ type stage struct {
 	program *node.Launched
 	url     string
 	trigger *protocol.Trigger
+	// steps holds the trigger's, if it has any, and documents the latest that a step has met in each page.
+	steps     []step
+	documents map[*session.Session]string
 	// endAsked is notified when the client wants its result now.
 	endAsked *session.Signal
 	// since is the hub's sequence number from before anything ran.
@@ -57,6 +60,9 @@ func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject pr
 	}
 	st := &stage{r: r, url: subject.URL, trigger: trigger, endAsked: &w.endAsked, since: r.Registry.Sequence.Last(), stopWatching: func() {}}
 	var err error
+	if st.steps, err = readSteps(r, trigger); err != nil {
+		return nil, err
+	}
 	if opens > 0 {
 		err = st.openOwn(ctx, subject, live)
 	} else {
@@ -218,7 +224,9 @@ func (st *stage) ready(ctx context.Context) error {
 	case st.url != "":
 		return st.sessions[0].LoadFirstPage(ctx, st.url, st.r.Grant.PermitRedirect)
 	case st.program != nil && st.trigger != nil && st.trigger.HTTP != nil:
-		return st.awaitPort(ctx)
+		return st.awaitPort(ctx, st.trigger.HTTP)
+	case st.program != nil && len(st.steps) > 0 && st.steps[0].http != nil:
+		return st.awaitPort(ctx, st.steps[0].http)
 	case st.program != nil && st.trigger != nil:
 		select {
 		case <-st.program.Started:

@@ -11,6 +11,7 @@ import (
 	"stepgate/adapter/internal/dapconn"
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
+	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/probes"
 	"stepgate/adapter/internal/probes/check"
 	"stepgate/adapter/internal/probes/table"
@@ -70,7 +71,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	}
 	defer st.closeNoting(&result.Note)
 	options := probes.Options{
-		Owner: r.Client, Sessions: st.engines(), Disposable: st.fresh(), Private: st.own, Stream: stream,
+		Owner: r.Client, Sessions: st.engines(), Labels: st.labels(), Disposable: st.fresh(), Private: st.own, Stream: stream,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
 		Compile: st.program != nil && os.Getenv(noCompileVariable) == "",
 	}
@@ -123,6 +124,18 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	result.Probes = run.Reports(cleaning, budget-len(frame)-probeFrameBytes*len(args.Probes))
 	table.Squeeze(result.Probes, st.answerBytes()-len(frame))
 	return result, nil
+}
+
+func (st *stage) labels() map[*engine.Session]probes.Label {
+	labels := map[*engine.Session]probes.Label{}
+	for _, s := range st.sessions {
+		label := probes.Label{ID: s.ID, Side: "server"}
+		if s.Traits.HasPages {
+			label.Side = "page"
+		}
+		labels[s.Session] = label
+	}
+	return labels
 }
 
 // timeSetting returns the client's name for how long a trace may take.

@@ -23,8 +23,8 @@ const (
 	triggerPoll = 25 * time.Millisecond
 	// appearPatience is how long a program that was just started gets to show the element, or define the names, that a trigger needs.
 	appearPatience = 3 * time.Second
-	// maxClickRequests bounds the requests that are listed for a click.
-	maxClickRequests = 5
+	// maxClickRequests bounds the requests that are listed for a click or a step, and maxFlowRequests those of all steps.
+	maxClickRequests, maxFlowRequests = 5, 10
 	// maxTriggerTextChars bounds a response's body and an error's text.
 	maxTriggerTextChars = 300
 )
@@ -33,8 +33,8 @@ func checkTrigger(r *dispatch.Request, trigger *protocol.Trigger) error {
 	switch {
 	case trigger == nil:
 		return nil
-	case count(trigger.HTTP != nil, trigger.Click != nil, trigger.Evaluate != "") != 1:
-		return protocol.Errorf(protocol.CodeInvalidArg, `trigger needs exactly one of http, click and evaluate, as in {"http":{"url":"http://localhost:3000/"}}`)
+	case count(trigger.HTTP != nil, trigger.Click != nil, trigger.Evaluate != "", trigger.Steps != nil) != 1:
+		return protocol.Errorf(protocol.CodeInvalidArg, `trigger needs exactly one of http, click, evaluate and steps, as in {"http":{"url":"http://localhost:3000/"}}`)
 	case trigger.HTTP != nil:
 		return checkHTTPTrigger(r, trigger.HTTP)
 	}
@@ -58,15 +58,27 @@ func (st *stage) audience() *session.Session {
 }
 
 func (st *stage) checkAudience() error {
-	if st.trigger == nil || st.trigger.HTTP != nil {
+	switch {
+	case st.trigger == nil || st.trigger.HTTP != nil:
+		return nil
+	case st.trigger.Steps != nil:
+		return st.checkSteps()
+	case st.trigger.Click != nil && !st.audience().Traits.HasPages:
+		return errNoPage("a click")
+	case st.trigger.File != "":
 		return nil
 	}
+	return st.checkOneAudience()
+}
+
+func errNoPage(what string) error {
+	return protocol.Errorf(protocol.CodeUnsupportedTarget, "%s needs a page: give url, or open one with launch_chrome", what)
+}
+
+func (st *stage) checkOneAudience() error {
 	hasPages := st.audience().Traits.HasPages
-	if st.trigger.Click != nil && !hasPages {
-		return protocol.Errorf(protocol.CodeUnsupportedTarget, "a click needs a page: give url, or open one with launch_chrome")
-	}
 	peers := slices.DeleteFunc(slices.Clone(st.sessions), func(s *session.Session) bool { return s.Traits.HasPages != hasPages })
-	if len(peers) > 1 && st.trigger.File == "" {
+	if len(peers) > 1 {
 		return protocol.Errorf(protocol.CodeAmbiguousSession, "the trigger could go to any of %s. Name one with session", session.List(peers))
 	}
 	return nil
@@ -81,12 +93,14 @@ func (st *stage) fire(ctx context.Context, limit time.Duration) *protocol.Trigge
 	result := &protocol.Triggered{}
 	var err error
 	switch {
+	case st.trigger.Steps != nil:
+		st.takeSteps(ctx, limit, result)
 	case st.trigger.HTTP != nil:
-		err = st.sendRequests(ctx, result)
+		err = st.sendRequests(ctx, st.trigger.HTTP, result)
 	case st.trigger.Click != nil:
 		err = st.click(ctx, result)
 	default:
-		err = st.evaluate(ctx, limit, result)
+		err = st.evaluate(ctx, st.trigger, limit, result)
 	}
 	if err != nil {
 		result.Error = st.failure(ctx, err)
@@ -136,23 +150,29 @@ func (st *stage) click(ctx context.Context, result *protocol.Triggered) (err err
 		return err
 	}
 	result.Clicked = true
-	// The page announces a request a moment after the click that made it is acknowledged.
+	result.Requests = st.awaitRequests(ctx, s, before, func(_ string, answered bool) bool { return !answered })
+	return nil
+}
+
+// awaitRequests waits until none of a page's unfinished fetches and documents since before is awaited, and lists the first.
+func (st *stage) awaitRequests(ctx context.Context, s *session.Session, before int64, awaited func(kind string, answered bool) bool) (requests []string) {
+	// The page announces a request a moment after the input that made it is acknowledged.
 	quietPolls := 0
 	_ = pollUntil(ctx, func() bool {
-		result.Requests, quietPolls = nil, quietPolls+1
-		for _, recorded := range s.Requests.Between(before, r.Registry.Sequence.Last()) {
+		requests, quietPolls = nil, quietPolls+1
+		for _, recorded := range s.Requests.Between(before, st.r.Registry.Sequence.Last()) {
 			entry := recorded.Value
 			if entry.Type != "Fetch" && entry.Type != "XHR" && entry.Type != "Document" {
 				continue
 			}
-			if !entry.Finished && entry.Status == 0 {
+			if !entry.Finished && awaited(entry.Type, entry.Status != 0) {
 				quietPolls = 0
 			}
-			if address, err := url.Parse(entry.URL); err == nil && len(result.Requests) < maxClickRequests {
-				result.Requests = append(result.Requests, fmt.Sprintf("%s %.80s %d", entry.Method, address.Path, entry.Status))
+			if address, err := url.Parse(entry.URL); err == nil && len(requests) < maxClickRequests {
+				requests = append(requests, fmt.Sprintf("%s %.80s %d", entry.Method, address.Path, entry.Status))
 			}
 		}
 		return quietPolls > 2
 	})
-	return nil
+	return requests
 }

@@ -26,7 +26,7 @@ var errNeverIdle = protocol.Errorf(protocol.CodeTimeout, "the program was never 
 var busySource string
 
 // evaluate does without the realm's evaluation, under which V8 would not stop at a throw.
-func (st *stage) evaluate(ctx context.Context, limit time.Duration, result *protocol.Triggered) (err error) {
+func (st *stage) evaluate(ctx context.Context, trigger *protocol.Trigger, limit time.Duration, result *protocol.Triggered) (err error) {
 	st.resumeOwnPauses(ctx)
 	if t, err := st.audience().Target(""); err == nil && st.program != nil && st.audience().Traits.InterruptsToEvaluate {
 		// The modules that load at the start are whole by then.
@@ -39,14 +39,14 @@ func (st *stage) evaluate(ctx context.Context, limit time.Duration, result *prot
 		if missing != "" {
 			// Only the name is tried until it is there, since the trigger may have done something before it failed.
 			var tried protocol.Triggered
-			if st.evaluateOnce(ctx, "void "+missing, limit, &tried) != nil || tried.Error != "" {
+			if st.evaluateOnce(ctx, "void "+missing, trigger.File, limit, &tried) != nil || tried.Error != "" {
 				return true
 			}
 		}
-		err = st.evaluateOnce(ctx, st.trigger.Evaluate, limit, result)
+		err = st.evaluateOnce(ctx, trigger.Evaluate, trigger.File, limit, result)
 		found := missing
 		missing = missingName(result.Error)
-		return errcode.Of(err) == protocol.CodeNoSource || missing != found && missing != "" && strings.Contains(st.trigger.Evaluate, missing)
+		return errcode.Of(err) == protocol.CodeNoSource || missing != found && missing != "" && strings.Contains(trigger.Evaluate, missing)
 	})
 	return err
 }
@@ -63,16 +63,16 @@ func missingName(failure string) string {
 	return match[1] + match[2]
 }
 
-func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Duration, result *protocol.Triggered) error {
+func (st *stage) evaluateOnce(ctx context.Context, code, file string, limit time.Duration, result *protocol.Triggered) error {
 	s := st.audience()
 	if err := s.Permit(ctx, st.r.Grant); err != nil {
 		return err
 	}
 	t, err := s.Target("")
 	task := values.Task{Console: true}
-	if st.trigger.File != "" {
+	if file != "" {
 		var module modules.Module
-		if module, err = st.triggerModule(ctx); err != nil {
+		if module, err = st.triggerModule(ctx, file); err != nil {
 			return err
 		}
 		var release func()
@@ -115,9 +115,9 @@ func (st *stage) evaluateOnce(ctx context.Context, code string, limit time.Durat
 	return err
 }
 
-func (st *stage) triggerModule(ctx context.Context) (module modules.Module, err error) {
+func (st *stage) triggerModule(ctx context.Context, file string) (module modules.Module, err error) {
 	for _, s := range st.sessions {
-		if module, err = invoke.LoadedModule(ctx, st.as(s), st.trigger.File); err == nil {
+		if module, err = invoke.LoadedModule(ctx, st.as(s), file); err == nil {
 			break
 		}
 	}

@@ -74,8 +74,8 @@ func (st *stage) triggerDialer() *net.Dialer {
 	}}
 }
 
-func (st *stage) awaitPort(ctx context.Context) error {
-	address, err := url.Parse(st.trigger.HTTP.URL)
+func (st *stage) awaitPort(ctx context.Context, trigger *protocol.HTTPTrigger) error {
+	address, err := url.Parse(trigger.URL)
 	if err != nil {
 		return err
 	}
@@ -94,8 +94,7 @@ func (st *stage) awaitPort(ctx context.Context) error {
 	return nil
 }
 
-func (st *stage) sendRequests(ctx context.Context, result *protocol.Triggered) error {
-	trigger := st.trigger.HTTP
+func (st *stage) sendRequests(ctx context.Context, trigger *protocol.HTTPTrigger, result *protocol.Triggered) error {
 	transport := &http.Transport{
 		DialContext: st.triggerDialer().DialContext,
 		// A development server's certificate is self-signed, and on loopback nobody stands in between.

@@ -29,6 +29,8 @@ type JSON struct {
 
 	t     testing.TB
 	value any
+	// narrow is value without the context columns of a trace's tables.
+	narrow any
 }
 
 // ParseJSON reads a text. One that is not JSON, such as a bare word, counts as a string.
@@ -37,11 +39,13 @@ func ParseJSON(t testing.TB, text string) JSON {
 	if json.Unmarshal([]byte(text), &parsed.value) != nil {
 		parsed.value = text
 	}
+	parsed.narrow = withoutContext(parsed.value)
 	return parsed
 }
 
-func (j JSON) find(path string) (any, bool) {
-	value := j.value
+func (j JSON) find(path string) (any, bool) { return find(j.value, path) }
+
+func find(value any, path string) (any, bool) {
 	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
 		found := false
 		switch parent := value.(type) {
@@ -74,7 +78,7 @@ func part[T any](j JSON, path string) T {
 }
 
 func (j JSON) wrap(value any) JSON {
-	return JSON{Text: encode(j.t, value), t: j.t, value: value}
+	return JSON{Text: encode(j.t, value), t: j.t, value: value, narrow: value}
 }
 
 func encode(t testing.TB, value any) string {
@@ -99,7 +103,9 @@ func (j JSON) Get(path string) JSON {
 	if !found {
 		j.t.Fatalf("no %q in %.3000s", path, j.Text)
 	}
-	return j.wrap(value)
+	got := j.wrap(value)
+	got.narrow, _ = find(j.narrow, path)
+	return got
 }
 
 // Str returns a string.
@@ -115,8 +121,9 @@ func (j JSON) Bool(path string) bool { j.t.Helper(); return part[bool](j, path) 
 func (j JSON) List(path string) []JSON {
 	j.t.Helper()
 	items := []JSON{}
-	for _, item := range part[[]any](j, path) {
+	for i, item := range part[[]any](j, path) {
 		items = append(items, j.wrap(item))
+		items[i].narrow, _ = find(j.narrow, path+"."+strconv.Itoa(i))
 	}
 	return items
 }
@@ -146,10 +153,13 @@ func (j JSON) Find(path, field string, value any) JSON {
 }
 
 // Is reports whether a part is present, and equal to the JSON form of a value.
+// A trace's rows and columns may be given with all of their context columns, or with none.
 func (j JSON) Is(path string, want any) bool {
 	j.t.Helper()
 	got, found := j.find(path)
-	return found && reflect.DeepEqual(got, ParseJSON(j.t, encode(j.t, want)).value)
+	narrow, _ := find(j.narrow, path)
+	wanted := ParseJSON(j.t, encode(j.t, want)).value
+	return found && (reflect.DeepEqual(got, wanted) || narrow != nil && reflect.DeepEqual(narrow, wanted))
 }
 
 // Want checks that a part is equal to the JSON form of a value.

@@ -18,8 +18,8 @@ const (
 	yellow = "33"
 )
 
-// maxPaddedWidth keeps one long cell from pushing every other row's columns apart.
-const maxPaddedWidth = 60
+// maxCellWidth keeps one long cell from pushing every other row's columns apart.
+const maxCellWidth = 60
 
 // Printer writes to one output. A failed write is dropped, as after "| head".
 type Printer struct {
@@ -53,12 +53,13 @@ func (p *Printer) Note(format string, args ...any) {
 }
 
 // Table prints rows under a header. The rows whose indexes are in marked stand out.
+// A long cell goes on in the lines below, unless it is in the last column.
 func (p *Printer) Table(header []string, rows [][]string, marked ...int) {
 	all := append([][]string{header}, rows...)
 	widths := map[int]int{}
 	for _, row := range all {
 		for i, cell := range row {
-			widths[i] = max(widths[i], min(utf8.RuneCountInString(Printable(cell)), maxPaddedWidth))
+			widths[i] = max(widths[i], min(utf8.RuneCountInString(Printable(cell)), maxCellWidth))
 		}
 	}
 	styles := map[int]string{0: cyan}
@@ -66,12 +67,37 @@ func (p *Printer) Table(header []string, rows [][]string, marked ...int) {
 		styles[index+1] = yellow
 	}
 	for number, row := range all {
-		var text strings.Builder
+		rest := make([][]rune, len(row))
 		for i, cell := range row {
-			fmt.Fprintf(&text, "%-*s  ", widths[i], Printable(cell))
+			rest[i] = []rune(strings.ReplaceAll(Printable(cell), "\t", " "))
 		}
-		p.line(styles[number], strings.TrimRight(text.String(), " "))
+		for more := true; more; {
+			var text strings.Builder
+			more = false
+			for i, cell := range rest {
+				end := len(cell)
+				if i < len(widths)-1 {
+					end = breakAt(cell)
+				}
+				fmt.Fprintf(&text, "%-*s  ", widths[i], string(cell[:end]))
+				rest[i], more = cell[end:], more || end < len(cell)
+			}
+			p.line(styles[number], strings.TrimRight(text.String(), " "))
+		}
 	}
+}
+
+// breakAt returns how much of a cell goes on one line: up to a space or a comma, if there is one near the end.
+func breakAt(cell []rune) int {
+	if len(cell) <= maxCellWidth {
+		return len(cell)
+	}
+	for end := maxCellWidth; end > maxCellWidth/2; end-- {
+		if cell[end-1] == ' ' || cell[end-1] == ',' {
+			return end
+		}
+	}
+	return maxCellWidth
 }
 
 // Printable escapes control characters: a value may come from anyone, and must not drive the terminal.

@@ -36,7 +36,10 @@ func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Tr
 		}
 	}
 	if trigger := traced.Trigger; trigger != nil {
-		out.Title("trigger: %s", cmp.Or(trigger.Error, trigger.Value, map[bool]string{true: "clicked"}[trigger.Clicked], "status "+strconv.Itoa(trigger.Status)))
+		out.Title("trigger: %s", outcome(trigger))
+		for _, request := range trigger.Requests {
+			out.Note("%s", request)
+		}
 	}
 	if traced.Waiting != nil {
 		PrintWaiting(out, *traced.Waiting)
@@ -44,6 +47,18 @@ func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Tr
 	if traced.Note != "" {
 		out.Note("%s", traced.Note)
 	}
+}
+
+func outcome(trigger *protocol.Triggered) string {
+	switch {
+	case trigger.Error != "" || trigger.Value != "":
+		return cmp.Or(trigger.Error, trigger.Value)
+	case trigger.Steps > 0:
+		return fmt.Sprintf("%d step%s done", trigger.Steps, map[bool]string{false: "s"}[trigger.Steps == 1])
+	case trigger.Clicked:
+		return "clicked"
+	}
+	return "status " + strconv.Itoa(trigger.Status)
 }
 
 func title(probe protocol.Probe) string {
@@ -65,13 +80,13 @@ func numberOf(row protocol.Row) int {
 
 // printRows puts the odd rows in their places, and gives each frame or line of a hit a line of its own.
 func printRows(out *table.Printer, probe protocol.Probe, report protocol.ProbeReport) {
+	if probe.Exceptions != "" {
+		printExceptions(out, report.Columns, report.Rows)
+		return
+	}
 	hits := slices.DeleteFunc(append(slices.Clone(report.Rows), report.BeforeOdd, report.Odd), func(row protocol.Row) bool { return row == nil })
 	slices.SortStableFunc(hits, func(a, b protocol.Row) int { return numberOf(a) - numberOf(b) })
 	hits = slices.CompactFunc(hits, func(a, b protocol.Row) bool { return numberOf(a) == numberOf(b) })
-	if probe.Exceptions != "" {
-		printExceptions(out, hits)
-		return
-	}
 	var rows [][]string
 	var marked []int
 	for i, hit := range hits {
@@ -81,39 +96,71 @@ func printRows(out *table.Printer, probe protocol.Probe, report protocol.ProbeRe
 		if report.Odd != nil && numberOf(hit) == numberOf(report.Odd) {
 			marked = append(marked, len(rows))
 		}
-		row, last := make([]string, len(hit)), len(hit)-1
-		for j, cell := range hit {
-			row[j] = show(cell)
-		}
-		if throw := slices.Index(report.Columns, "throw"); probe.Function != "" && throw > 0 {
-			if row[throw] = words(hit[throw]); row[throw] != "" {
-				row[throw-1] = ""
-			}
-		}
-		var below []string
-		if probe.Writes != "" || probe.Lines {
-			below = append(listed(hit[last]), "")
-			row[last], below = below[0], below[1:max(len(below)-1, 1)]
-		}
-		if probe.Writes != "" {
-			row[1] = words(hit[1])
-		}
-		rows = append(rows, row)
-		for _, more := range below {
-			rows = append(rows, append(make([]string, last), more))
-		}
+		rows = append(rows, linesOf(probe, report.Columns, hit)...)
 	}
 	out.Table(report.Columns, rows, marked...)
 }
 
-// printExceptions gives each a table of its own, since one line cannot hold it.
-func printExceptions(out *table.Printer, hits []protocol.Row) {
-	for _, hit := range hits {
-		rows := [][]string{{"at", words(hit[2]) + "  " + words(hit[3])}, {"locals", show(hit[4])}}
-		if len(hit) > 6 && words(hit[6]) != "" {
-			rows = slices.Insert(rows, 0, []string{"details", words(hit[6])})
+// ownWords are the columns that hold text of ours, which has no quotes, or null for nothing.
+var ownWords = []string{"throw", "in", "by", "caller", "side"}
+
+// lastNamed returns the index of one of our columns, which follow any variable of the same name, or -1.
+func lastNamed(columns []string, name string) int {
+	if at := slices.Index(columns, "#"+name); at >= 0 {
+		return at
+	}
+	return slices.Index(columns, name)
+}
+
+// linesOf returns the lines of one hit in a table.
+func linesOf(probe protocol.Probe, columns []string, hit protocol.Row) [][]string {
+	row := make([]string, len(hit))
+	for i, cell := range hit {
+		row[i] = show(cell)
+	}
+	for _, name := range ownWords {
+		if at := lastNamed(columns, name); at >= 0 && (hit[at][0] == '"' || row[at] == "null") {
+			row[at] = words(hit[at])
 		}
-		for i, frame := range listed(hit[5]) {
+	}
+	if throw := slices.Index(columns, "throw"); probe.Function != "" && throw > 0 && row[throw] != "" {
+		row[throw-1] = ""
+	}
+	list := -1
+	if probe.Writes != "" {
+		row[1], list = words(hit[1]), slices.Index(columns, "stack")
+	} else if probe.Lines {
+		list = slices.Index(columns, "lines")
+	}
+	lines := [][]string{row}
+	if list < 0 {
+		return lines
+	}
+	row[list] = ""
+	for i, item := range listed(hit[list]) {
+		if i > 0 {
+			lines = append(lines, make([]string, len(hit)))
+		}
+		lines[i][list] = item
+	}
+	return lines
+}
+
+// printExceptions gives each a table of its own, since one line cannot hold it.
+func printExceptions(out *table.Printer, columns []string, hits []protocol.Row) {
+	const stack = 5
+	for _, hit := range hits {
+		var rows [][]string
+		for i := stack + 1; i < len(hit); i++ {
+			if string(hit[i]) != "null" {
+				rows = append(rows, []string{columns[i], cmp.Or(words(hit[i]), show(hit[i]))})
+			}
+		}
+		rows = append(rows, []string{"at", words(hit[2]) + "  " + words(hit[3])})
+		if string(hit[4]) != "null" {
+			rows = append(rows, []string{"locals", show(hit[4])})
+		}
+		for i, frame := range listed(hit[stack]) {
 			rows = append(rows, []string{map[bool]string{true: "stack"}[i == 0], frame})
 		}
 		out.Table([]string{"#" + string(hit[0]), strings.Join(strings.Fields(words(hit[1])), " ")}, rows)

@@ -90,7 +90,7 @@ func New(options Options) (*Trace, error) {
 	args.Probes = append(args.Probes, options.Others...)
 	args.Trigger, args.MaxHits, args.MaxRows = options.Trigger, options.MaxHits, options.MaxRows
 	limit := untilStopped
-	if options.Trigger != nil && options.Trigger.Evaluate != "" {
+	if trigger := options.Trigger; trigger != nil && (trigger.Evaluate != "" || trigger.Steps != nil && slices.ContainsFunc(*trigger.Steps, evaluates)) {
 		limit = evaluationLimit
 	}
 	if args.TimeoutMS = int(max(cmp.Or(options.For, limit).Milliseconds(), 1)); options.Trigger == nil {
@@ -99,6 +99,8 @@ func New(options Options) (*Trace, error) {
 	}
 	return t, nil
 }
+
+func evaluates(step protocol.Step) bool { return step[protocol.Evaluate.Name] != nil }
 
 func (t *Trace) streams() bool { return len(t.args.Messages) > 0 }
 
