@@ -11,6 +11,7 @@ import (
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/probes/debuggee"
+	"stepgate/adapter/internal/probes/snippet"
 	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
@@ -43,6 +44,9 @@ type exceptionProbe struct {
 	anyThrow bool
 	// unseen holds uncaught errors whose throw made no halt.
 	unseen map[*table.Row]scripts.Trace
+	// listed holds throws that have a row, oldest first, and places counts them all by their at.
+	listed []*throw
+	places map[string]*tally
 }
 
 // throw is what was captured at the first halt for one error.
@@ -55,11 +59,19 @@ type throw struct {
 	predicted       bool
 	reported        bool
 	moment          table.Moment
+	row             *table.Row
+	// at, message and stack are as in its cells.
+	at, message string
+	stack       table.Stack
+	// escapes says that it passes no try on its way out of the project's code, and fatal that the runtime found it uncaught.
+	escapes, fatal bool
+	outcome        string
 }
 
 func newExceptionProbe(p *probe) *exceptionProbe {
 	p.table.Columns, p.table.Trailing = slices.Clone(exceptionColumns), []string{detailsColumn}
-	return &exceptionProbe{probe: p, unseen: map[*table.Row]scripts.Trace{}}
+	p.table.Added = []string{table.CountColumn, outcomeColumn}
+	return &exceptionProbe{probe: p, places: map[string]*tally{}, unseen: map[*table.Row]scripts.Trace{}}
 }
 
 func (p *exceptionProbe) arm(_ *engine.Session, armed *engine.Point) {
@@ -71,15 +83,15 @@ func wholeText(thrown *backend.Value) string {
 	return values.Truncate(thrown.Description+string(thrown.Value), 20*debuggee.MaxErrorChars)
 }
 
-// nearestOwn returns the innermost frame of the project's that a throw will reach, or nil.
-// One that a library catches and throws again is met anew.
-func nearestOwn(ctx context.Context, stop *engine.Pause) *engine.Frame {
+// nearestOwn returns the innermost frame of the project's, or of the probe's file, that a throw
+// will reach, or nil. One that a library catches and throws again is met anew.
+func (p *exceptionProbe) nearestOwn(ctx context.Context, stop *engine.Pause) *engine.Frame {
 	for i, frame := range stop.Frames {
 		// An exception does not travel back to what set a timer, though a rejection may.
 		if frame.Boundary != "" && frame.Boundary != "await" && !stop.Rejection() {
 			return nil
 		}
-		if frame.Location(ctx).Own() {
+		if frame.Location(ctx).Own() || p.inFile(ctx, frame) {
 			if slices.ContainsFunc(stop.Frames[:i], func(above *engine.Frame) bool { return above.Catches(ctx) }) {
 				return nil
 			}
@@ -89,8 +101,27 @@ func nearestOwn(ctx context.Context, stop *engine.Pause) *engine.Frame {
 	return nil
 }
 
+// escapes reports whether no function catches a throw, as far out as the project's go.
+func escapes(ctx context.Context, stop *engine.Pause) bool {
+	frames := stop.Frames
+	if end := slices.IndexFunc(frames, func(frame *engine.Frame) bool { return frame.Boundary != "" && frame.Boundary != "await" }); end >= 0 {
+		frames = frames[:end]
+	}
+	// What led to an await may have started a test runner, which catches everything.
+	if end := slices.IndexFunc(frames, func(frame *engine.Frame) bool { return frame.Async() && !frame.Location(ctx).Own() }); end >= 0 {
+		frames = frames[:end]
+	}
+	for len(frames) > 0 && !frames[len(frames)-1].Location(ctx).Own() {
+		frames = frames[:len(frames)-1]
+	}
+	return !slices.ContainsFunc(frames, func(frame *engine.Frame) bool { return frame.Catches(ctx) })
+}
+
+// errorName matches what precedes an error's message.
+var errorName = snippet.Pattern(`^[\w$]+( \[\w+\])?(: |$)`)
+
 func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
-	frame := nearestOwn(ctx, stop)
+	frame := p.nearestOwn(ctx, stop)
 	onlyUncaught := p.Exceptions == protocol.ExceptionsUncaught
 	if frame == nil && onlyUncaught && stop.Uncaught {
 		frame = stop.Frames[0]
@@ -98,7 +129,7 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 	if host, ok := stop.Target.Host.(interface{ LacksAsyncStacks() bool }); ok && frame == nil && stop.Rejected() && host.LacksAsyncStacks() {
 		p.run.stackless.Store(true)
 	}
-	if frame == nil || p.File != "" && !p.passesFile(ctx, stop) {
+	if frame == nil || p.File != "" && !slices.ContainsFunc(stop.Frames, func(frame *engine.Frame) bool { return p.inFile(ctx, frame) }) {
 		return
 	}
 	t := stop.Target
@@ -112,8 +143,10 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 		}
 	}
 	place := frame.Location(ctx)
+	text, escaping := describeThrown(ctx, stop), t.Session.Launched && escapes(ctx, stop)
+	seen.at, seen.message, seen.stack = place.String(), errorName().ReplaceAllString(text, ""), debuggee.StackOf(ctx, stop)
 	seen.cells = map[string]table.Cell{
-		"error": table.Text(describeThrown(ctx, stop)), "at": table.Text(place.String()), "source": table.Text(strings.TrimSpace(place.Text())), "stack": debuggee.StackOf(ctx, stop),
+		"error": table.Text(text), "at": table.Text(seen.at), "source": table.Text(strings.TrimSpace(place.Text())), "stack": seen.stack,
 	}
 	if stop.Exception.Description == "" && summary[0] != "" {
 		// A realm that hides stacks leaves the runtime with nothing to say.
@@ -139,7 +172,7 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 			seen.moment = p.run.moment(t, time.Now())
 			p.recent, p.anyThrow = append(p.recent[max(len(p.recent)-maxRecentThrows, 0):], seen), true
 		}
-		if certain {
+		if seen.escapes = escaping; certain {
 			p.add(seen)
 		}
 	})
@@ -152,9 +185,8 @@ func describeThrown(ctx context.Context, stop *engine.Pause) string {
 	return debuggee.Headline(stop.Exception)
 }
 
-func (p *exceptionProbe) passesFile(ctx context.Context, stop *engine.Pause) bool {
-	file := p.armed[stop.Target.Session].Spec.File
-	return slices.ContainsFunc(stop.Frames, func(frame *engine.Frame) bool { return frame.Location(ctx).Source.File() == file })
+func (p *exceptionProbe) inFile(ctx context.Context, frame *engine.Frame) bool {
+	return p.File != "" && frame.Location(ctx).Source.File() == p.armed[frame.Pause.Target.Session].Spec.File
 }
 
 // goesUnreported reports whether the runtime would not confirm an uncaught error, so that V8's prediction must do.
@@ -177,7 +209,8 @@ func (p *exceptionProbe) add(seen *throw) {
 	}
 	seen.reported = true
 	if added := p.newRowAt(seen.moment); added != nil {
-		added.Cells = seen.cells
+		added.Cells, seen.row = seen.cells, added
+		p.list(seen)
 	}
 }
 
@@ -196,6 +229,7 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *backend.Exception) 
 			}
 		}
 		if match != nil {
+			match.fatal = true
 			p.add(match)
 		} else if p.File == "" && (p.Exceptions == protocol.ExceptionsUncaught || len(trace) > 0) {
 			if added := p.newRowAt(p.run.moment(t, time.Now())); added != nil {
@@ -203,6 +237,7 @@ func (p *exceptionProbe) uncaught(t *engine.Target, details *backend.Exception) 
 				if fields := values.ErrorFields(details.Value); fields != "" {
 					added.Cells[detailsColumn] = table.Text(fields)
 				}
+				p.list(&throw{target: t, row: added, fatal: true})
 				if len(p.unseen) < maxRecentThrows {
 					p.unseen[added] = trace
 				}

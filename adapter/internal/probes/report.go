@@ -49,6 +49,11 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 	seen := r.extent()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for _, p := range r.probes {
+		if exceptions, ok := p.listener.(*exceptionProbe); ok {
+			exceptions.summarise()
+		}
+	}
 	r.relate()
 	// What a quiet probe leaves of its share goes to the busier ones.
 	slices.SortStableFunc(order, func(a, b int) int { return r.probes[a].table.Hits - r.probes[b].table.Hits })

@@ -10,7 +10,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -165,7 +168,7 @@ func (p *probe) describe(ctx context.Context) error {
 		if p.File != "" {
 			var err error
 			var known *protocol.Error
-			file, err = s.Project.FindFile(ctx, p.File)
+			file, err = findFile(ctx, s, p.File)
 			if errors.As(err, &known) && known.Code == protocol.CodeNoMapping && !s.Traits.LocalFiles && p.run.options.Disposable {
 				// The page has not loaded yet, and its sources need not be on this machine.
 				file, err = sourcemaps.Normalize(p.File), nil
@@ -195,6 +198,23 @@ func (p *probe) describe(ctx context.Context) error {
 		return failure
 	}
 	return nil
+}
+
+// findFile also takes the file of a dependency that has yet to load, named as an import would name it.
+func findFile(ctx context.Context, s *engine.Session, name string) (string, error) {
+	file, err := s.Project.FindFile(ctx, name)
+	if known, ok := errors.AsType[*protocol.Error](err); !ok || known.Code != protocol.CodeNoMapping || !s.Traits.LocalFiles {
+		return file, err
+	}
+	for dir, last := s.Project.Dir(), ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		installed := filepath.Join(dir, "node_modules", strings.TrimPrefix(name, "node_modules/"))
+		if _, missing := os.Stat(installed); missing == nil {
+			if file, refused := s.Project.FindFile(ctx, installed); refused == nil {
+				return file, nil
+			}
+		}
+	}
+	return "", err
 }
 
 // Prepare does what needs the program to have loaded. Call it before the trigger.

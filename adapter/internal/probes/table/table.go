@@ -3,6 +3,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -45,6 +46,9 @@ type Table struct {
 	oddities    oddities
 	// skimmed counts the hits that got no row.
 	skimmed int
+	// digest may be nil, and remark says what it did to the rows.
+	digest *Digest
+	remark string
 }
 
 // Add counts a hit, and returns its empty row.
@@ -77,21 +81,44 @@ func (t *Table) Record(in *Row, column string, to Value) {
 func (t *Table) Rows() []*Row {
 	odd, _ := t.oddities.first()
 	rows := slices.DeleteFunc(slices.Concat(t.first, t.last, []*Row{odd.Row, odd.Before}), func(r *Row) bool { return r == nil })
+	if t.digest != nil {
+		for _, group := range t.digest.Groups {
+			rows = append(rows, group.Row)
+		}
+	}
 	slices.SortFunc(rows, func(a, b *Row) int { return a.number - b.number })
 	return slices.Compact(rows)
 }
 
 // Fill writes the table into about budget bytes. It cuts large values first,
-// then leaves out rows from the middle, and cuts further only for the last two. It returns a sentence on the odd row, or "".
+// then leaves out rows from the middle, and cuts further only for the last two. It returns a sentence on the odd row or the digest, or "".
 func (t *Table) Fill(report *protocol.ProbeReport, budget int) (oddity string) {
 	odd, oddity := t.oddities.first()
-	rows := slices.Concat(t.first, t.last)
-	report.Hits, report.Columns = t.Hits, append([]string{numberColumn}, t.Columns...)
-	for _, column := range slices.Concat(t.Trailing, t.Added) {
-		if slices.ContainsFunc(append(rows, odd.Row), func(r *Row) bool { return r != nil && r.Cells[column] != nil }) {
-			report.Columns = append(report.Columns, column)
+	if t.digest == nil || !t.fillDigest(report, budget) {
+		t.fillEnds(report, odd, budget)
+	}
+	for i, column := range report.Columns {
+		if name := strings.TrimPrefix(column, "#"); slices.Contains(t.Added, column) && !slices.Contains(report.Columns, name) {
+			report.Columns[i] = name
 		}
 	}
+	report.Hits, report.Omitted = t.Hits, t.Hits-len(report.Rows)
+	return cmp.Or(t.remark, oddity)
+}
+
+func (t *Table) columnsOf(rows []*Row) []string {
+	columns := append([]string{numberColumn}, t.Columns...)
+	for _, column := range slices.Concat(t.Trailing, t.Added) {
+		if slices.ContainsFunc(rows, func(r *Row) bool { return r != nil && r.Cells[column] != nil }) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+func (t *Table) fillEnds(report *protocol.ProbeReport, odd Sighting, budget int) {
+	rows := slices.Concat(t.first, t.last)
+	report.Columns = t.columnsOf(append(rows, odd.Row))
 	for _, limit := range cellLimits {
 		if len(rows) > 2 && limit == cellLimits[0] {
 			continue
@@ -108,13 +135,6 @@ func (t *Table) Fill(report *protocol.ProbeReport, budget int) (oddity string) {
 			break
 		}
 	}
-	for i, column := range report.Columns {
-		if name := strings.TrimPrefix(column, "#"); slices.Contains(t.Added, column) && !slices.Contains(report.Columns, name) {
-			report.Columns[i] = name
-		}
-	}
-	report.Omitted = t.Hits - len(report.Rows)
-	return oddity
 }
 
 // write returns the size of what it wrote.

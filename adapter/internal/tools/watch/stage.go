@@ -36,8 +36,9 @@ type stage struct {
 	documents map[*session.Session]string
 	// endAsked is notified when the client wants its result now.
 	endAsked *session.Signal
-	// since is the hub's sequence number from before anything ran.
-	since int64
+	// since is the hub's sequence number from before anything ran, and opened the time then.
+	since  int64
+	opened time.Time
 	// allowed is how long a trace could take. It is set once that has been performed.
 	allowed time.Duration
 
@@ -58,7 +59,7 @@ func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject pr
 	if err := checkTrigger(r, trigger); err != nil {
 		return nil, err
 	}
-	st := &stage{r: r, url: subject.URL, trigger: trigger, endAsked: &w.endAsked, since: r.Registry.Sequence.Last(), stopWatching: func() {}}
+	st := &stage{r: r, url: subject.URL, trigger: trigger, endAsked: &w.endAsked, since: r.Registry.Sequence.Last(), opened: time.Now().Truncate(time.Millisecond), stopWatching: func() {}}
 	var err error
 	if st.steps, err = readSteps(r, trigger); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/failures"
 	"stepgate/adapter/internal/probes"
 	"stepgate/adapter/internal/probes/check"
 	"stepgate/adapter/internal/probes/table"
@@ -119,6 +120,9 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	budget := min(max(traceBytes, probeBytes*len(args.Probes)), st.answerBytes())
 	if args.MaxRows > defaultTraceRows {
 		budget = st.answerBytes()
+	}
+	for _, s := range st.sessions {
+		run.Blame(s.Session, func() []failures.Failure { return st.failuresOf(cleaning, s) })
 	}
 	frame, _ := wire.Encode(result)
 	result.Probes = run.Reports(cleaning, budget-len(frame)-probeFrameBytes*len(args.Probes))

@@ -47,7 +47,7 @@ var speakCDP = []string{"backend/v8", "host", "browser"}
 
 // pure lists the packages that only decide, and doIO what they must not import.
 var (
-	pure = []string{"disguise", "engine/runcontrol", "frameworks", "instrument", "jssyntax", "names", "probes/budget"}
+	pure = []string{"disguise", "engine/runcontrol", "failures", "frameworks", "instrument", "jssyntax", "names", "probes/budget"}
 	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
 )
 
