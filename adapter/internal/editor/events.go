@@ -49,7 +49,8 @@ func (e *editor) relay(s *session.Session, event session.Event) {
 	case engine.Logged:
 		// A worker's raw output passes through its parent, and is never marked.
 		logged := event.Value
-		if s.Output == session.ConsoleOnly || logged.Source == protocol.SourceException || s.Output == session.ConsoleAndRest && logged.Target.Parent == nil {
+		marked := logged.Target.Parent == nil && !logged.Target.Traits.UnmarkedEchoes
+		if s.Output == session.ConsoleOnly || logged.Source == protocol.SourceException || s.Output == session.ConsoleAndRest && marked {
 			e.conn.Output("output", logged.Size(), func(ctx context.Context) any { return e.describeLog(ctx, s, logged) })
 		}
 	case engine.LogpointHit:

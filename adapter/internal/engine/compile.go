@@ -102,7 +102,7 @@ var errNoCompiler = errors.New("a point in it must be a breakpoint")
 
 // recognise takes an announced script if it is a draft, and else returns its rewriting, or nil. It runs on the reader.
 func (t *Target) recognise(announced *backend.Script) (_ scripts.Rewriting, isDraft bool) {
-	if t.Session.Project.IsInternal(announced.URL) {
+	if t.Scripts.IsInternal(announced.URL) {
 		return nil, false
 	}
 	return t.compiling.texts.Recognise(announced)

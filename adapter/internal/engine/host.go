@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
@@ -13,6 +14,8 @@ import (
 // Traits says what a kind of program can do, where the engine must act differently.
 type Traits struct {
 	scripts.Traits
+	// Runtime has the name for refusals, and what is to be refused.
+	Runtime ability.Runtime
 	// EvaluatesWhileHeld says that the runtime takes any call while it holds a script.
 	// Otherwise it takes only those that set breakpoints, and its threads are Preinstallers.
 	EvaluatesWhileHeld bool
@@ -25,6 +28,8 @@ type Traits struct {
 	ReportsEveryUncaught bool
 	// ImportsInEvaluation says that import() works in evaluated code.
 	ImportsInEvaluation bool
+	// UnmarkedEchoes says that the raw output which repeats a console call cannot be told from the rest.
+	UnmarkedEchoes bool
 	// NoTarget is the message for a request that finds no thread in a live session.
 	NoTarget string
 }

@@ -128,7 +128,7 @@ func (h thread) URL() string {
 
 func (h thread) InstallHelper(ctx context.Context, script *scripts.Script) error {
 	t := h.target
-	if t.Session.Traits.EvaluatesWhileHeld {
+	if t.Traits.EvaluatesWhileHeld {
 		return t.Realm.Install(ctx, script.Context)
 	}
 	// This is for a context that the Preinstaller does not reach, such as a browser extension's.

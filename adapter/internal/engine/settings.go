@@ -50,7 +50,7 @@ func (t *Target) wantedSettings(have settings) (want settings, hold bool) {
 	t.throws.everWatched = t.throws.everWatched || want.throws != backend.NoThrows
 	entry := s.entryFor(t)
 	// A module is also held until its throws are watched.
-	hold = !s.binding.Empty() || entry != nil || want.throws == backend.UncaughtThrows && s.Traits.LoaderCatchesThrows
+	hold = !s.binding.Empty() || entry != nil || want.throws == backend.UncaughtThrows && t.Traits.LoaderCatchesThrows
 
 	if want.wordsVersion = (wordsVersion{s.binding.Version(), entry}); want.wordsVersion != have.wordsVersion {
 		want.words = append(s.binding.Words(), entry.words()...)
@@ -62,7 +62,7 @@ func (t *Target) wantedSettings(have settings) (want settings, hold bool) {
 
 	// In Node, async stacks turn on async_hooks, which slows every promise.
 	state := t.control.state
-	want.asyncStacks = s.Traits.CheapAsyncStacks || s.points.stopping > 0 || len(s.exceptions) > 0 || entry != nil || state.Pause > 0
+	want.asyncStacks = t.Traits.CheapAsyncStacks || s.points.stopping > 0 || len(s.exceptions) > 0 || entry != nil || state.Pause > 0
 	// Loading a graph of ES modules is all promises, and all the runtime's own. So a
 	// process that has run nothing yet is held at its first script, and pays from there.
 	untouched := have.asyncPutOff || s.Launched && t.Scripts.Newest() == nil && (len(have.words) == 0 || have.tooEarly)
@@ -122,7 +122,7 @@ func (t *Target) applySettings() {
 // A runtime that took the call only once it runs again would miss the next one.
 func (t *Target) releaseBound(h *halt) {
 	s := t.Session
-	if !s.Traits.EvaluatesWhileHeld || h.modulesHeld < 2 {
+	if !t.Traits.EvaluatesWhileHeld || h.modulesHeld < 2 {
 		return
 	}
 	t.inTurn(t.ctx, func() {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/stepping"
@@ -35,6 +36,9 @@ func (p *Pause) Step(ctx context.Context, kind backend.StepKind) error {
 
 // Restart unwinds the stack to the frame, and stops at its function's first statement.
 func (f *Frame) Restart(ctx context.Context) error {
+	if err := f.Pause.Target.Traits.Runtime.Refuse(ability.RestartFrame); err != nil {
+		return err
+	}
 	if !f.CanRestart() {
 		return protocol.Errorf(protocol.CodeBadFrame, "V8 cannot restart this frame, since it or one above it is async, a generator or native code; pick a frame nearer the top")
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"iter"
@@ -37,6 +38,8 @@ type TargetSpec struct {
 	Parent *Target
 	// Process is set for the main thread of a process.
 	Process bool
+	// Traits is for a thread of another runtime than the session's. Adopt fills it in otherwise.
+	Traits *Traits
 }
 
 // Target is one thread of JavaScript: a page, an iframe, a worker or a process.
@@ -111,11 +114,12 @@ func (t *Target) Context() context.Context { return t.ctx }
 // Adopt makes a target of a thread and starts its debugger. A thread that waits for
 // one stays held until LetRun. Adopt may run on a reader, and returns nil once the session is closing.
 func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
+	spec.Traits = cmp.Or(spec.Traits, &s.Traits)
 	t := &Target{
 		TargetSpec: spec, Session: s, Realm: values.NewRealm(spec.Backend, s.global), Ready: make(chan struct{}),
 		reconciler: reconciler{jobs: make(chan func())}, url: url, title: title, bindings: map[string]func(string){},
 	}
-	t.Scripts = s.Project.NewSet(thread{spec.Backend, t})
+	t.Scripts = s.Project.NewSet(thread{spec.Backend, t}, &t.Traits.Traits)
 	s.mu.Lock()
 	if s.closing || s.end != nil {
 		s.mu.Unlock()
@@ -125,7 +129,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	s.lastThread++
 	t.Thread = s.lastThread
 	t.binder = s.binding.NewBinder(thread{spec.Backend, t}, t.Thread)
-	t.guide = stepping.NewGuide(spec.Backend, s.Traits.Internal, func(script *scripts.Script) iter.Seq[scripts.Position] { return maps.Keys(t.binder.In(script)) })
+	t.guide = stepping.NewGuide(spec.Backend, t.Traits.Internal, func(script *scripts.Script) iter.Seq[scripts.Position] { return maps.Keys(t.binder.In(script)) })
 	s.targets = append(s.targets, t)
 	if root {
 		s.dethrone()
@@ -278,7 +282,7 @@ func (t *Target) scriptAnnounced(announced *backend.Script) {
 	t.binder.ScriptAdded(script)
 	if script.Module {
 		s.mu.Lock()
-		if t.modulesHeld++; s.Traits.LoaderCatchesThrows {
+		if t.modulesHeld++; t.Traits.LoaderCatchesThrows {
 			t.throws.left = maxCaughtThrows
 		}
 		s.mu.Unlock()

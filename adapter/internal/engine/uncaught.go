@@ -20,7 +20,7 @@ const maxCaughtThrows = 100
 // goesUncaught corrects the runtime's prediction for a halt's throw.
 func (t *Target) goesUncaught(h *halt) bool {
 	s := t.Session
-	if h.Throw.Uncaught || !s.Traits.LoaderCatchesThrows {
+	if h.Throw.Uncaught || !t.Traits.LoaderCatchesThrows {
 		return h.Throw.Uncaught
 	}
 	if t.leavesModule(h) {

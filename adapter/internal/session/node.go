@@ -9,6 +9,7 @@ import (
 
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/protocol"
@@ -18,6 +19,9 @@ const (
 	defaultInspectorPort = 9229
 	defaultHost          = "127.0.0.1"
 )
+
+// guests lists the hosts of the other runtimes that a command may start.
+var guests = []guest.Host{}
 
 // LaunchNode launches a command in a session that is not listed yet, and holds it.
 func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*node.Launched, error) {
@@ -33,7 +37,7 @@ func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec l
 		s.Output = RawOnly
 	}
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true, HasStreams: true}
-	program, err := node.Launch(ctx, options, spec, entry)
+	program, err := node.Launch(ctx, options, spec, entry, guests)
 	if err == nil {
 		s.Session = program.Session
 	}

@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"stepgate/adapter/internal/backend"
 	"stepgate/sourcemaps"
 )
 
@@ -105,10 +104,6 @@ func (s *Project) Scripts(internals bool) []*Script {
 	}
 	slices.SortFunc(internal, func(a, b *Script) int { return strings.Compare(a.URL, b.URL) })
 	return append(own, internal...)
-}
-
-func (s *Project) isInternal(url string) bool {
-	return url == backend.WakeURL || slices.ContainsFunc(s.options.Traits.Internal, func(prefix string) bool { return strings.HasPrefix(url, prefix) })
 }
 
 var errNoDisk = errors.New("this session may not read that file")

@@ -23,6 +23,3 @@ func (c *Script) Local(at Position) Position {
 	at.Line -= c.Start.Line
 	return at
 }
-
-// IsInternal reports whether a script with that URL is part of the runtime.
-func (s *Project) IsInternal(url string) bool { return s.isInternal(url) }

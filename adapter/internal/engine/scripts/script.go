@@ -51,7 +51,7 @@ func (c *Script) Thread() Thread { return c.set.thread }
 // Classic reports whether the script has no map, and global top-level variables.
 func (c *Script) Classic() bool { return !c.Module && c.MapURL == "" && !c.traits().CommonJS }
 
-func (c *Script) traits() *Traits { return &c.set.project.options.Traits }
+func (c *Script) traits() *Traits { return c.set.traits }
 
 // PastEnd returns a position that is beyond all of the script's text.
 func (c *Script) PastEnd() Position { return Position{Line: c.End.Line + 1} }

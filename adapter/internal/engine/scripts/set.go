@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +26,7 @@ type Thread interface {
 type Set struct {
 	project *Project
 	thread  Thread
+	traits  *Traits
 
 	mu   sync.Mutex
 	byID map[string]*Script
@@ -33,12 +35,17 @@ type Set struct {
 }
 
 // NewSet returns the empty set of a new thread.
-func (s *Project) NewSet(thread Thread) *Set {
-	return &Set{project: s, thread: thread, byID: map[string]*Script{}}
+func (s *Project) NewSet(thread Thread, traits *Traits) *Set {
+	return &Set{project: s, thread: thread, traits: traits, byID: map[string]*Script{}}
+}
+
+// IsInternal reports whether a script with that URL is part of the runtime.
+func (t *Set) IsInternal(url string) bool {
+	return url == backend.WakeURL || slices.ContainsFunc(t.traits.Internal, func(prefix string) bool { return strings.HasPrefix(url, prefix) })
 }
 
 func (t *Set) newScript(announced backend.Script) *Script {
-	script := &Script{Script: announced, set: t, announced: time.Now(), internal: t.project.isInternal(announced.URL), indexed: make(chan struct{})}
+	script := &Script{Script: announced, set: t, announced: time.Now(), internal: t.IsInternal(announced.URL), indexed: make(chan struct{})}
 	script.self = &Source{Script: script, index: selfIndex, Name: announced.URL}
 	if !script.internal && announced.URL != "" {
 		script.self.Name = sourcemaps.Resolve("", announced.URL)
@@ -99,7 +106,7 @@ func (t *Set) Script(id string) *Script {
 		return script
 	}
 	standIn := backend.Script{ID: id}
-	if name := t.project.options.Traits.Unannounced; name != nil {
+	if name := t.traits.Unannounced; name != nil {
 		standIn.URL = name(id)
 	}
 	return t.newScript(standIn)

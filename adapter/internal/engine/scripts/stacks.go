@@ -55,7 +55,7 @@ func (t *Set) MapStack(ctx context.Context, stack string) string {
 	}
 	return stackLine.ReplaceAllStringFunc(stack, func(frame string) string {
 		parts := stackLine.FindStringSubmatch(frame)
-		if t.project.isInternal(parts[2]) {
+		if t.IsInternal(parts[2]) {
 			return frame
 		}
 		name := sourcemaps.Resolve("", parts[2])

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/backend/v8/cdp"
@@ -18,7 +19,15 @@ import (
 	"stepgate/adapter/protocol"
 )
 
+// Runtime says what Chrome can do.
+var Runtime = ability.Runtime{
+	Name:   "Chrome",
+	Lacks:  map[ability.Ability]string{ability.AttachByURL: "", ability.AttachByPID: ""},
+	Partly: map[ability.Ability]string{ability.Children: "its frames and popups"},
+}
+
 var traits = engine.Traits{
+	Runtime: Runtime,
 	// An Electron page can use Node.
 	Traits:           scripts.Traits{Internal: []string{"node:"}, FragileReturns: true},
 	CheapAsyncStacks: true, ReportsEveryUncaught: true, ImportsInEvaluation: true,

@@ -31,6 +31,11 @@ type NodeSpec struct {
 	Env map[string]*string
 	// InspectPort is the port of the first Node process. Zero means a free one.
 	InspectPort int
+	// Prepare, if set, may change the spec once the launch has its temporary folder, which is removed with it.
+	Prepare func(spec *NodeSpec, scratchDir string) error
+	// Guests has the runtimes other than Node that a host looks after, by their makers' names. A sentence
+	// says why that one's code is not watched this time, and "" that it is.
+	Guests map[string]string
 	// NoDebug runs the program without opening any inspector.
 	NoDebug bool
 	// MarkConsole asks for Output.Echo.
@@ -69,6 +74,7 @@ type Program struct {
 	tree    *tree
 	outlets []*outlet
 	lobby   *lobby
+	guests  map[string]string
 	// stdin is our end of the pipe that relays a Terminal's input, if one is needed.
 	stdin *os.File
 
@@ -108,6 +114,12 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 	if p.lobby, err = openLobby(ctx, p.scratch.dir, p.tree); err != nil {
 		return scratchError(err)
 	}
+	if spec.Prepare != nil {
+		if err := spec.Prepare(&spec, p.scratch.dir); err != nil {
+			return err
+		}
+	}
+	p.guests = spec.Guests
 	settings := newBootSettings(p.scratch.dir, spec)
 	install := func() error {
 		if spec.NoDebug {
@@ -216,6 +228,9 @@ func (p *Program) Undebugged() string {
 		return explainRestricted(*command)
 	}
 	if title := p.otherRuntime(); title != "" {
+		if why, hosted := p.guests[title]; hosted {
+			return why
+		}
 		return explainOtherRuntime(title)
 	}
 	return ""

@@ -15,6 +15,7 @@ import (
 	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/protocol"
 )
@@ -29,15 +30,16 @@ type Launched struct {
 	Started chan struct{}
 	Main    launch.Inspector
 
-	tree *launch.Program
+	tree   *launch.Program
+	guests guests
 	// pausesAtEntry says that Started waits for a process that runs a script.
 	pausesAtEntry bool
 	startedOnce   sync.Once
 	outputs       atomic.Int64
 }
 
-// Launch starts a command. Every Node process in it is held until the session is released.
-func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*Launched, error) {
+// Launch starts a command. Every process in it, of Node or of a guest, is held until the session is released.
+func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry, guests []guest.Host) (*Launched, error) {
 	n := &Launched{program: program{logger: options.Logger}, Started: make(chan struct{}), pausesAtEntry: entry != nil}
 	s := engine.NewSession(engine.Program{Kind: protocol.KindNode, Launched: true, Traits: traits(true), Host: n}, options)
 	n.Session = s
@@ -49,14 +51,18 @@ func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, e
 			recorder.Record(engine.Wrote(output))
 		}
 	}
+	spec.Prepare = n.guests.expect(ctx, guests, guest.Launch{Session: s, Options: options})
 	tree, err := launch.StartNode(ctx, spec)
 	if err != nil {
+		n.guests.refuse()
+		n.guests.leave()
 		s.Abandon()
 		return nil, err
 	}
 	n.tree, n.PID = tree, tree.PID()
 	s.Spawn(func() {
 		n.attachAll()
+		n.guests.refuse()
 		recorder.Flush()
 		if code := tree.ExitCode(); code == launch.UnknownExitCode {
 			s.Finish(engine.End{Reason: "the program exited"})
@@ -65,6 +71,7 @@ func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, e
 		}
 		n.startedOnce.Do(func() { close(n.Started) })
 		tree.Stop(context.Background())
+		n.guests.leave()
 	})
 	return n, nil
 }
@@ -83,6 +90,16 @@ func (n *Launched) attachAll() {
 				go func() {
 					<-t.Context().Done()
 					sessionOf(t).Close()
+					gone <- struct{}{}
+				}()
+			}
+		case process := <-n.guests.arrivals:
+			if t := process.Adopt(n.Session.Root() == nil); t != nil {
+				n.admit(t, process.Inspector)
+				live++
+				go func() {
+					<-t.Context().Done()
+					t.Host.(guest.Thread).HangUp(context.Background())
 					gone <- struct{}{}
 				}()
 			}
@@ -113,7 +130,13 @@ func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
 		conn.Close()
 		return nil
 	}
-	s.OfferEntry(t, inspector.Script)
+	n.admit(t, inspector)
+	return t
+}
+
+// admit lets a process that has been adopted run, once the session is released.
+func (n *Launched) admit(t *engine.Target, inspector launch.Inspector) {
+	n.Session.OfferEntry(t, inspector.Script)
 	if inspector.Script != "" || inspector.PID == n.PID && !n.pausesAtEntry {
 		n.startedOnce.Do(func() {
 			n.Main = inspector
@@ -121,7 +144,6 @@ func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
 		})
 	}
 	t.LetRun()
-	return t
 }
 
 // inspectorID returns the id by which an inspector lists its target.
@@ -135,11 +157,14 @@ func (n *Launched) Terminate(ctx context.Context) {
 	leaving, cancel := context.WithTimeout(ctx, lastRepliesTimeout)
 	defer cancel()
 	n.Session.Each(leaving, func(t *engine.Target) {
-		if t.Process {
+		if other, isGuest := t.Host.(guest.Thread); isGuest {
+			other.HangUp(leaving)
+		} else if t.Process {
 			hangUpOnLaunched(leaving, sessionOf(t).Conn())
 		}
 	})
 	n.tree.Stop(ctx)
+	n.guests.leave()
 }
 
 // Close implements engine.Host.

@@ -10,18 +10,22 @@ import (
 	"fmt"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 )
 
+// Runtime says what Node can do.
+var Runtime = ability.Runtime{Name: "Node"}
+
 func traits(launched bool) engine.Traits {
 	return engine.Traits{
 		Traits: scripts.Traits{
 			Internal: []string{"node:"}, Unannounced: unannounced, LocalFiles: true, OtherDisk: !launched, CommonJS: true, MapsOwnStacks: true,
 		},
-		EvaluatesWhileHeld: true, LoaderCatchesThrows: true,
+		Runtime: Runtime, EvaluatesWhileHeld: true, LoaderCatchesThrows: true,
 		NoTarget: "no Node process is running in this session right now; try again when one has started",
 	}
 }
