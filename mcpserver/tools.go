@@ -7,7 +7,7 @@ Start with trace: one call runs a command (or joins a pid, page or session), cap
 To look around instead: launch_node with breakpoints returns the pause with its source and locals; then evaluate, step_over, resume, close_session.
 A live server needs no restart: list_processes, then pass its pid; evaluate with file reads a module's variables. A breakpoint with log_message never pauses; read get_logpoint_hits.
 Pages: launch_chrome, page_snapshot, then click or fill; an action that reaches a breakpoint returns the pause.
-Lines count from 1, columns from 0. Omit session when only one is open.`
+Lines count from 1, columns from 0. Omit session unless a call asks for it.`
 
 // DefaultTools returns the tools that debug Node and Chrome, and drive a page.
 func DefaultTools() ToolSet {

@@ -35,7 +35,7 @@ func browserTools() []Tool {
 			expose(protocol.GetFormState, "The values of named form controls."),
 		),
 		chapter("Network and storage",
-			expose(protocol.GetNetworkRequests, "The page's requests, each with the source line that made it."),
+			expose(protocol.GetNetworkRequests, "A page's or a Node program's outgoing requests, each with the source line that made it."),
 			expose(protocol.GetRequestBody, "What a request sent."),
 			expose(protocol.GetResponseBody, "What a request received, or the messages of a WebSocket or EventSource."),
 			expose(protocol.GetCookies, "Cookies, without the values of secret ones."),

@@ -50,6 +50,7 @@ func debugTools() []Tool {
 		chapter("Sources",
 			expose(protocol.ListScripts, "Loaded scripts, their original sources and source map errors."),
 			expose(protocol.GetSource, "The original text of a file."),
+			expose(protocol.SearchSource, "Find lines in the project's sources."),
 			expose(protocol.GetScriptSource, "The generated text of a script."),
 			expose(protocol.ResolveSourcePosition, "Where an original position is in generated code."),
 		),

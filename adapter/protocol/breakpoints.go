@@ -32,6 +32,9 @@ type SetBreakpointArgs struct {
 	InSession
 }
 
+// FileName implements FileNaming.
+func (a SetBreakpointArgs) FileName() string { return a.File }
+
 // Binding says where a breakpoint took effect, or why it has not.
 type Binding struct {
 	ResolvedLocations []Location `json:"resolved_locations"`
@@ -55,6 +58,17 @@ type BreakpointSet struct {
 	SessionsBound []string `json:"sessions_bound"`
 	// Status is "set" or "already-set".
 	Status string `json:"status"`
+	// Session is set where several are open, and Also lists the others that know the file.
+	Session string           `json:"session,omitempty"`
+	Also    []BreakpointCopy `json:"also,omitempty"`
+}
+
+// BreakpointCopy is what SetBreakpoint did in a further session. It has an ID or an Error.
+type BreakpointCopy struct {
+	Session  string `json:"session"`
+	ID       string `json:"id,omitempty"`
+	Verified bool   `json:"verified"`
+	Error    string `json:"error,omitempty"`
 }
 
 // RemoveBreakpointArgs names a breakpoint.
@@ -72,6 +86,8 @@ type ListBreakpointsArgs struct {
 // Breakpoint describes a breakpoint and what has happened at it.
 type Breakpoint struct {
 	ID string `json:"id"`
+	// Session is set in a list that covers several.
+	Session string `json:"session,omitempty"`
 	Location
 	Condition    string `json:"condition,omitempty"`
 	HitCondition string `json:"hit_condition,omitempty"`

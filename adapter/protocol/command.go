@@ -44,6 +44,12 @@ const (
 // above the declared one, as a condition does for a breakpoint.
 type Escalating interface{ Effect() Effect }
 
+// Sizing is implemented by arguments that can ask for a larger answer than the default.
+type Sizing interface{ AsksForSize() bool }
+
+// FileNaming is implemented by arguments that name a file, which then chooses among the open sessions.
+type FileNaming interface{ FileName() string }
+
 // Needs is a set of conditions that the dispatcher checks before a handler runs.
 type Needs uint
 

@@ -123,8 +123,10 @@ type PauseRequested struct {
 // Interruption is embedded in the result of an action that runs the program's
 // code. The action returns at once when that code pauses or opens a dialog.
 type Interruption struct {
-	Pause  *Pause  `json:"pause,omitempty"`
-	Dialog *Dialog `json:"dialog,omitempty"`
+	// PausedSession is set when the pause is in a Node session, such as the page's server.
+	PausedSession string  `json:"paused_session,omitempty"`
+	Pause         *Pause  `json:"pause,omitempty"`
+	Dialog        *Dialog `json:"dialog,omitempty"`
 }
 
 // Dialog is an open alert, confirm, prompt or beforeunload dialog.

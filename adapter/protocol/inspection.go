@@ -64,8 +64,13 @@ type EvaluateArgs struct {
 	InSession
 }
 
+// FileName implements FileNaming.
+func (a EvaluateArgs) FileName() string { return a.File }
+
 // Evaluated is a value, a throw, or the interruption that came before either.
 type Evaluated struct {
+	// Session is set where File chose it among several.
+	Session string          `json:"session,omitempty"`
 	Type    string          `json:"type,omitempty"`
 	Preview string          `json:"preview,omitempty"`
 	Value   json.RawMessage `json:"value,omitempty"`

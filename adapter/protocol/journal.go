@@ -37,15 +37,22 @@ type Stamp struct {
 	TS int64 `json:"ts"`
 	// Count is set where identical entries in a row were folded; Seq is the last one's.
 	Count int `json:"count,omitempty"`
+	// Session is set in an answer that covers several.
+	Session string `json:"session,omitempty"`
 }
 
 // ConsoleArgs filters GetConsoleLogs.
 type ConsoleArgs struct {
 	Paging
-	Level  string `json:"level,omitempty" enum:"log,info,warn,error,debug,trace,verbose"`
-	Search string `json:"search,omitempty"`
+	Level    string `json:"level,omitempty" enum:"log,info,warn,error,debug,trace,verbose"`
+	Search   string `json:"search,omitempty"`
+	Seq      int64  `json:"seq,omitempty" desc:"Only this entry, whole"`
+	MaxChars int    `json:"max_chars,omitempty"`
 	InSession
 }
+
+// AsksForSize implements Sizing.
+func (a ConsoleArgs) AsksForSize() bool { return a.Seq != 0 && a.MaxChars != 0 }
 
 // The values of ConsoleEntry.Source.
 const (

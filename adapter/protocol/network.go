@@ -1,10 +1,10 @@
 package protocol
 
-// Requests about a browser's network traffic. The list outlives the browser; the bodies do not.
+// Requests about what a page or a Node program sends. The list outlives the program; a browser's bodies do not.
 var (
-	GetNetworkRequests = Command[NetworkArgs, Page[NetworkEntry]]{Name: "get_network_requests", Effect: Observe, Needs: NeedsBrowser}
-	GetRequestBody     = Command[BodyArgs, Body]{Name: "get_request_body", Effect: Observe, Needs: needsPage}
-	GetResponseBody    = Command[BodyArgs, Body]{Name: "get_response_body", Effect: Observe, Needs: needsPage}
+	GetNetworkRequests = Command[NetworkArgs, Page[NetworkEntry]]{Name: "get_network_requests", Effect: Observe, Needs: NeedsSession}
+	GetRequestBody     = Command[BodyArgs, Body]{Name: "get_request_body", Effect: Observe, Needs: NeedsSession}
+	GetResponseBody    = Command[BodyArgs, Body]{Name: "get_response_body", Effect: Observe, Needs: NeedsSession}
 )
 
 // NetworkArgs filters GetNetworkRequests.
@@ -15,6 +15,7 @@ type NetworkArgs struct {
 	URLMatch string `json:"url_match,omitempty"`
 	Finished *bool  `json:"finished,omitempty"`
 	Headers  bool   `json:"headers,omitempty"`
+	Bodies   bool   `json:"bodies,omitempty" desc:"Also the start of each body"`
 	InSession
 }
 
@@ -46,6 +47,9 @@ type NetworkEntry struct {
 	Initiator *Location `json:"initiator,omitempty"`
 	// NetworkHeaders is set only where it was asked for.
 	*NetworkHeaders
+	// RequestBody and ResponseBody are the start of each that is text, where that was asked for.
+	RequestBody  string `json:"request_body,omitempty"`
+	ResponseBody string `json:"response_body,omitempty"`
 }
 
 // NetworkHeaders has each header under its name in lower case. One that came several times has a line for each value.
@@ -70,6 +74,8 @@ type Body struct {
 	Body      *string `json:"body"`
 	*BodyExtent
 	Error string `json:"error,omitempty"`
+	// Note says why Body is only the start of what passed.
+	Note string `json:"note,omitempty"`
 }
 
 // BodyExtent says how much of a body was given, in characters. Base64 is never cut.

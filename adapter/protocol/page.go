@@ -59,7 +59,7 @@ type Navigated struct {
 
 // LoadInterruption is what stopped a page from loading.
 type LoadInterruption struct {
-	// PausedSession is set when the pause is in a Node session, such as the page's server.
+	// PausedSession repeats that of Interruption.
 	PausedSession string `json:"paused_session,omitempty"`
 	Interruption
 }

@@ -26,6 +26,8 @@ type LaunchNodeArgs struct {
 	Args        []string          `json:"args,omitempty"`
 	Cwd         string            `json:"cwd,omitempty"`
 	Env         map[string]string `json:"env,omitempty"`
+	Stdin       string            `json:"stdin,omitempty"`
+	WaitForPort int               `json:"wait_for_port,omitempty" max:"65535" desc:"No entry pause; return once it listens"`
 	InspectMode string            `json:"inspect_mode,omitempty" enum:"inspect,inspect-brk" desc:"inspect skips the entry pause"`
 	InspectPort int               `json:"inspect_port,omitempty" max:"65535"`
 	Label       string            `json:"label,omitempty" min:"1"`
@@ -49,11 +51,13 @@ type LaunchedNode struct {
 	InspectMode string `json:"inspectMode"`
 	Cwd         string `json:"cwd"`
 	Script      string `json:"script"`
-	// The rest is set for a launch with breakpoints.
+	// Listening is set for a launch with WaitForPort.
+	Listening *bool `json:"listening,omitempty"`
+	// The rest is set for a launch with that, or with breakpoints.
 	Breakpoints []Breakpoint `json:"breakpoints,omitempty"`
 	Pause       *Pause       `json:"pause,omitempty"`
 	ExitCode    *int         `json:"exit_code,omitempty"`
-	// Message says why nothing paused.
+	// Message says why nothing paused, or why nothing listens.
 	Message string `json:"message,omitempty"`
 }
 

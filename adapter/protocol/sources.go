@@ -6,6 +6,7 @@ var (
 	GetSource             = Command[GetSourceArgs, Source]{Name: "get_source", Effect: Observe, Needs: NeedsSession}
 	GetScriptSource       = Command[GetScriptSourceArgs, ScriptSource]{Name: "get_script_source", Effect: Observe, Needs: NeedsRunning}
 	ResolveSourcePosition = Command[ResolvePositionArgs, ResolvedPosition]{Name: "resolve_source_position", Effect: Observe, Needs: NeedsSession}
+	SearchSource          = Command[SearchArgs, Found]{Name: "search_source", Effect: Observe}
 )
 
 // Location is a place in a source file. File is relative to the session's
@@ -54,6 +55,9 @@ type GetSourceArgs struct {
 	InSession
 }
 
+// FileName implements FileNaming.
+func (a GetSourceArgs) FileName() string { return a.File }
+
 // Source is the text of an original file.
 type Source struct {
 	File      string   `json:"file"`
@@ -66,6 +70,8 @@ type Source struct {
 	Source    string `json:"source"`
 	Note      string `json:"note,omitempty"`
 	Warning   string `json:"warning,omitempty"`
+	// Session is set where the file chose it among several.
+	Session string `json:"session,omitempty"`
 }
 
 // GetScriptSourceArgs names a script.
@@ -92,6 +98,9 @@ type ResolvePositionArgs struct {
 	InSession
 }
 
+// FileName implements FileNaming.
+func (a ResolvePositionArgs) FileName() string { return a.File }
+
 // ResolvedPosition lists the generated places of an original one.
 type ResolvedPosition struct {
 	Query      Location            `json:"query"`
@@ -105,4 +114,31 @@ type GeneratedLocation struct {
 	ScriptURL string   `json:"script_url"`
 	Line      int      `json:"line"`
 	Column    int      `json:"column"`
+	// Session is set where several are open.
+	Session string `json:"session,omitempty"`
+}
+
+// SearchArgs are the arguments of SearchSource. Without a session it covers all, or with none open the working folder.
+type SearchArgs struct {
+	Query  string `json:"query"`
+	Regex  bool   `json:"regex,omitempty"`
+	Glob   string `json:"glob,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
+	Offset int    `json:"offset,omitempty" min:"0"`
+	InSession
+}
+
+// Found is a page of the lines that match a query, by file and line. Total counts them all.
+type Found struct {
+	Matches []SourceLine `json:"matches"`
+	Total   int          `json:"total"`
+	Note    string       `json:"note,omitempty"`
+}
+
+// SourceLine is a line of a source file. Session is set where sessions have different working folders.
+type SourceLine struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Text    string `json:"text"`
+	Session string `json:"session,omitempty"`
 }

@@ -10,6 +10,7 @@ type Subject struct {
 	Args    []string          `json:"args,omitempty"`
 	Cwd     string            `json:"cwd,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+	Stdin   string            `json:"stdin,omitempty"`
 	PID     int               `json:"pid,omitempty" desc:"A running Node process. It is sent SIGUSR1, which runs its own handler if it has one"`
 	URL     string            `json:"url,omitempty" desc:"A page to open"`
 	InSession

@@ -66,7 +66,7 @@ func (r *Request) applyRules(ctx context.Context, needs protocol.Needs, effect p
 	if err := r.Grant.Permit(r.tool(), effect); err != nil {
 		return subject{}, err
 	}
-	if err := r.meetNeeds(needs, effect, arguments); err != nil {
+	if err := r.meetNeeds(ctx, needs, effect, arguments); err != nil {
 		return subject{}, err
 	}
 	if effect == protocol.Observe && r.Grant.Audit == nil {

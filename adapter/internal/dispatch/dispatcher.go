@@ -34,6 +34,9 @@ type Request struct {
 	route      *Route
 	// isStep is set where another request makes this one, and has chosen its session.
 	isStep bool
+	// chosen says that several sessions could have served. If the request covers several, they are spanned, and Session is nil.
+	chosen  bool
+	spanned []*session.Session
 }
 
 // Target returns the target that the request names, else the session's root.
@@ -135,6 +138,9 @@ func (r *Request) serve(ctx context.Context) (body any, err error) {
 	}
 	if body, err = route.redaction.apply(body, r.Grant); err != nil {
 		return nil, err
+	}
+	if sizing, ok := arguments.(protocol.Sizing); ok && sizing.AsksForSize() {
+		return body, nil
 	}
 	return route.cut.apply(body)
 }

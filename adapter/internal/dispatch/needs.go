@@ -1,13 +1,15 @@
 package dispatch
 
 import (
+	"context"
+
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 )
 
 // meetNeeds finds the session and the pause that a request is about, and checks their state.
-func (r *Request) meetNeeds(needs protocol.Needs, effect protocol.Effect, arguments any) error {
+func (r *Request) meetNeeds(ctx context.Context, needs protocol.Needs, effect protocol.Effect, arguments any) error {
 	if needs == 0 {
 		return nil
 	}
@@ -21,6 +23,20 @@ func (r *Request) meetNeeds(needs protocol.Needs, effect protocol.Effect, argume
 	// A standard request is about the connection's own session, and never another window's.
 	if !r.route.custom && r.Client.Bound() == nil {
 		return protocol.Errorf(protocol.CodeNoSession, "%s needs a session; send launch or attach first", r.Name)
+	}
+	if r.spanned = nil; name == "" && !r.isStep {
+		sessions, err := r.candidates(ctx, needs, arguments)
+		if r.chosen = len(sessions) > 0; err != nil {
+			return err
+		} else if len(sessions) == 1 {
+			name = sessions[0].ID
+		} else if r.chosen {
+			for _, s := range sessions {
+				s.Use(r.Client, effect)
+			}
+			r.Session, r.spanned = nil, sessions
+			return nil
+		}
 	}
 	s, err := r.sessionFor(name, needs)
 	if err != nil {

@@ -86,6 +86,9 @@ const (
 	EndsProgram
 	// Unaudited keeps a request that says nothing about what a client did out of the audit log.
 	Unaudited
+	// Spans covers every open session when none is named. The handler goes through Request.Each, and
+	// applies the target rules to each session in which it acts.
+	Spans
 )
 
 func (t Trait) applyTo(route *Route) { route.traits |= t }

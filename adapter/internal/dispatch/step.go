@@ -78,3 +78,6 @@ func (r *Request) guardStep(ctx context.Context, action policy.Action) error {
 	}
 	return nil
 }
+
+// IsStep reports whether another request has made this one, and looks after the pauses that it causes.
+func (r *Request) IsStep() bool { return r.isStep }

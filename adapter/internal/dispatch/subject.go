@@ -35,7 +35,9 @@ func (p subject) phrase() string {
 
 func (r *Request) subjectOf(ctx context.Context, needs protocol.Needs) subject {
 	s := cmp.Or(r.Session, r.Client.Bound())
-	if s == nil {
+	if len(r.spanned) > 0 {
+		return subject{session: session.List(r.spanned)}
+	} else if s == nil {
 		return subject{}
 	}
 	at := subject{session: s.ID, inBrowser: s.InBrowser()}

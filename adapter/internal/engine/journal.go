@@ -19,7 +19,7 @@ const (
 	// defaultHitBuffer is how many logpoint hits it keeps, unless Options says otherwise.
 	defaultHitBuffer = 2000
 	// maxConsoleChars bounds the text that is kept of one console entry.
-	maxConsoleChars = 10_000
+	maxConsoleChars = 100_000
 )
 
 // Journal is what a session's program said.

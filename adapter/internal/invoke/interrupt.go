@@ -14,7 +14,8 @@ import (
 )
 
 // Interruptible runs an action that runs the program's code, and returns at the
-// first of: it is done, the program pauses, a dialog opens, the timeout.
+// first of: it is done, the program pauses, a dialog opens, the timeout. A page's
+// server that pauses in another session counts too.
 //
 // With only set, pauses of other targets do not count. After an interruption the
 // action goes on in the background, for as long as the session does, so it may
@@ -22,7 +23,7 @@ import (
 func Interruptible(ctx context.Context, r *dispatch.Request, only *engine.Target, timeout time.Duration, action func(context.Context) error) (protocol.Interruption, error) {
 	s := r.Session
 	s.CatchUp(ctx)
-	before, dialogBefore := s.NewestPause(nil), s.OpenDialog()
+	before, dialogBefore, servers := s.NewestPause(nil), s.OpenDialog(), watchServers(r)
 	acting, abandon := context.WithCancel(s.Registry.Context())
 	done := make(chan error, 1)
 	go func() {
@@ -37,6 +38,8 @@ func Interruptible(ctx context.Context, r *dispatch.Request, only *engine.Target
 
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	// settled is set once the action is done.
+	var settled <-chan struct{}
 	for {
 		changed := r.Registry.Changed()
 		if pause := s.NewestPause(only); pause != nil && (before == nil || pause.ID > before.ID) {
@@ -45,11 +48,23 @@ func Interruptible(ctx context.Context, r *dispatch.Request, only *engine.Target
 		if dialog := s.OpenDialog(); dialog != nil && dialog != dialogBefore {
 			return protocol.Interruption{Dialog: dialog}, nil
 		}
+		if server, pause := servers.paused(); pause != nil {
+			return protocol.Interruption{PausedSession: server.ID, Pause: describe.Pause(context.WithoutCancel(ctx), server, r.Client, pause)}, nil
+		}
 		select {
 		case err := <-done:
-			return protocol.Interruption{}, err
+			// An evaluation has a value to give, which a later pause must not replace.
+			if err != nil || only != nil || !servers.mayPause() {
+				return protocol.Interruption{}, err
+			}
+			settled = servers.settled(ctx)
+		case <-settled:
+			return protocol.Interruption{}, nil
 		case <-changed:
 		case <-ctx.Done():
+			if settled != nil {
+				return protocol.Interruption{}, nil
+			}
 			abandon()
 			return protocol.Interruption{}, ctx.Err()
 		}

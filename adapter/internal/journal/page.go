@@ -83,7 +83,7 @@ func (p Pager[T]) fold(items []T) []T {
 	}
 	folded := items[:0]
 	for _, item := range items {
-		if last := len(folded) - 1; last >= 0 && p.Same(folded[last], item) {
+		if last := len(folded) - 1; last >= 0 && p.Stamp(&folded[last]).Session == p.Stamp(&item).Session && p.Same(folded[last], item) {
 			stamp := p.Stamp(&folded[last])
 			stamp.Count = max(stamp.Count, 1) + 1
 			stamp.Seq = p.Stamp(&item).Seq

@@ -5,15 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/browser"
 	"stepgate/adapter/internal/engine"
-	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/host/launch"
-	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 )
@@ -68,31 +65,10 @@ func (s *Session) LoadFirstPage(ctx context.Context, url string, permit func(url
 	return page.Navigate(ctx, url, "load", permit)
 }
 
-// NetworkRequest is a page's request and the stack that made it, which is mapped only when it is listed.
-type NetworkRequest struct {
-	protocol.NetworkEntry
-	Trace scripts.Trace
-}
-
 // followPages returns options under which the session follows the pages and requests of every target.
 func (s *Session) followPages(options engine.Options) engine.Options {
-	s.Traits = Traits{HasPages: true}
-	s.Pages, s.Requests = browser.New(s.setDialog), journal.NewLog[NetworkRequest](options.Sequence, engine.JournalEntries)
-	prepare := options.Prepare
-	options.Prepare = func(t *engine.Target) {
-		if prepare != nil {
-			prepare(t)
-		}
-		s.Pages.Follow(t, s.recordRequest)
-	}
-	return options
-}
-
-func (s *Session) recordRequest(entry protocol.NetworkEntry, initiator scripts.Trace) (update func(func(*protocol.NetworkEntry))) {
-	seq := s.Requests.Add(time.Now(), NetworkRequest{entry, initiator}, len(entry.URL)).Seq
-	return func(change func(*protocol.NetworkEntry)) {
-		s.Requests.Update(seq, func(recorded *NetworkRequest) { change(&recorded.NetworkEntry) })
-	}
+	s.Traits, s.Pages = Traits{HasPages: true}, browser.New(s.setDialog)
+	return s.following(options, func(t *engine.Target) { s.Pages.Follow(t, s.recordRequest) })
 }
 
 // setDialog records the dialog that is open in a page, or with nil that none is.

@@ -49,6 +49,22 @@ func (c Caller) Choose(name string, needs protocol.Needs) (*Session, error) {
 	return sessions[0], nil
 }
 
+// Together returns the sessions that a request covers when it names none, oldest first. One whose program has
+// ended gives way to a running one of its kind, which is likely its successor. A client that is bound has none.
+func (c Caller) Together(needs protocol.Needs) (covered []*Session) {
+	if c.Client.Bound() != nil {
+		return nil
+	}
+	sessions := c.Visible()
+	for _, s := range sessions {
+		succeeds := func(other *Session) bool { return other.Kind == s.Kind && other.Ended() == nil }
+		if s.IsOfKind(needs) && (s.Ended() == nil || needs&protocol.NeedsRunning == 0 && !slices.ContainsFunc(sessions, succeeds)) {
+			covered = append(covered, s)
+		}
+	}
+	return covered
+}
+
 var errNoSession = protocol.Errorf(protocol.CodeNoSession, "no session is open. Start one with launch_node, attach_node, launch_chrome or attach_chrome")
 
 // List names sessions for a message, by their ids and labels.

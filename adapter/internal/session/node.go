@@ -37,7 +37,7 @@ func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec l
 		s.Output = RawOnly
 	}
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true, HasStreams: true}
-	program, err := node.Launch(ctx, options, spec, entry, guests)
+	program, err := node.Launch(ctx, s.followOutgoing(options), spec, entry, guests)
 	if err == nil {
 		s.Session = program.Session
 	}
@@ -53,7 +53,7 @@ func NodeSpec(grant access.Grant, args protocol.LaunchNodeArgs) (spec launch.Nod
 		}
 		return spec, "", protocol.Errorf(code, "give exactly one of script (a file for node) and command (a program, with args)")
 	}
-	spec = launch.NodeSpec{Executable: args.Command, Args: args.Args, InspectPort: args.InspectPort, Env: map[string]*string{}}
+	spec = launch.NodeSpec{Executable: args.Command, Args: args.Args, InspectPort: args.InspectPort, Stdin: args.Stdin, Env: map[string]*string{}}
 	for name, value := range args.Env {
 		spec.Env[name] = &value
 	}
@@ -106,7 +106,7 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 	s.Output = ConsoleOnly
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true}
 	s.foreignProcess = args.PID != 0 || !isPageSocket(endpoint.URL)
-	s.attached, err = node.Attach(ctx, options, args.PID, endpoint)
+	s.attached, err = node.Attach(ctx, s.followOutgoing(options), args.PID, endpoint)
 	if err == nil {
 		s.Session, s.inspectorURL = s.attached.Session, s.attached.Endpoint().URL
 	}

@@ -16,6 +16,7 @@ import (
 	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/journal"
+	"stepgate/adapter/internal/taps/outgoing"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
 )
@@ -40,9 +41,10 @@ type Session struct {
 	// Output says which of a console call's two forms editors are sent.
 	Output  OutputMode
 	Handles handles.Table
-	// Browser, Pages and Requests are set where Traits.HasPages is.
+	// Browser and Pages are set where Traits.HasPages is, and Outgoing where it is not.
 	Browser  *chrome.Browser
 	Pages    *browser.Pages
+	Outgoing *outgoing.Recorder
 	Requests *journal.Log[NetworkRequest]
 	// Attachment belongs to the handlers that opened the session.
 	Attachment any

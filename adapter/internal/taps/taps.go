@@ -19,6 +19,8 @@ type Script string
 
 // The scripts. Each runs after kit.js.
 var (
+	//go:embed requests.js
+	Requests Script
 	//go:embed waiting.js
 	Waiting Script
 	//go:embed kit.js

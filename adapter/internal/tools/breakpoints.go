@@ -65,7 +65,38 @@ func addBreakpoints(ctx context.Context, r *dispatch.Request, specs []protocol.B
 	return nil
 }
 
-func setBreakpoint(ctx context.Context, r *dispatch.Request, args protocol.SetBreakpointArgs) (protocol.BreakpointSet, error) {
+// setBreakpoint answers for the first session that may have it, which is one that has loaded the file if any has.
+func setBreakpoint(ctx context.Context, r *dispatch.Request, args protocol.SetBreakpointArgs) (result protocol.BreakpointSet, err error) {
+	each := r.Each()
+	var copies []protocol.BreakpointCopy
+	for _, r := range each {
+		var set protocol.BreakpointSet
+		// The dispatcher has judged a single session.
+		if err = nil; len(each) > 1 {
+			err = r.Session.Permit(ctx, r.Grant)
+		}
+		if err == nil {
+			if set, err = setInSession(ctx, r, args); err != nil && result.ID == "" {
+				return result, err
+			}
+		}
+		switch {
+		case err != nil:
+			copies = append(copies, protocol.BreakpointCopy{Session: r.Side(), Error: errcode.Message(err)})
+		case result.ID != "":
+			copies = append(copies, protocol.BreakpointCopy{Session: r.Side(), ID: set.ID, Verified: set.Verified})
+		default:
+			result = set
+			result.Session = r.Side()
+		}
+	}
+	if result.Also = copies; result.ID == "" {
+		return result, err
+	}
+	return result, nil
+}
+
+func setInSession(ctx context.Context, r *dispatch.Request, args protocol.SetBreakpointArgs) (protocol.BreakpointSet, error) {
 	s := r.Session
 	spec, err := specFor(ctx, r, args.BreakpointSpec)
 	if err != nil {
@@ -153,15 +184,36 @@ func bindingOf(status binding.Status) protocol.Binding {
 	return result
 }
 
+// removeBreakpoint also removes the copies that setBreakpoint made in the other sessions.
 func removeBreakpoint(ctx context.Context, r *dispatch.Request, args protocol.RemoveBreakpointArgs) (protocol.None, error) {
-	for _, b := range r.Session.Breakpoints(r.Client) {
-		if describe.BreakpointID(b) == args.ID {
-			r.Session.RemoveBreakpoint(b)
-			r.Session.Sync(ctx)
-			return protocol.None{}, nil
+	var named *engine.Breakpoint
+	var sessions, having []*session.Session
+	isCopy := func(b *engine.Breakpoint) bool {
+		return b.File == named.File && b.At == named.At && b.Function == named.Function && b.Condition == named.Condition && b.HitCondition == named.HitCondition && b.LogMessage == named.LogMessage
+	}
+	for _, r := range r.Each() {
+		sessions = append(sessions, r.Session)
+		for _, b := range r.Session.Breakpoints(r.Client) {
+			if describe.BreakpointID(b) != args.ID {
+				continue
+			}
+			if named, having = cmp.Or(named, b), append(having, r.Session); !isCopy(b) {
+				return protocol.None{}, protocol.Errorf(protocol.CodeAmbiguousSession, "%s names different breakpoints in %s. Name one with session", args.ID, session.List(having))
+			}
 		}
 	}
-	return protocol.None{}, protocol.Errorf(protocol.CodeNotFound, "%s has no breakpoint %.100q of yours; list_breakpoints gives their ids", r.Session.ID, args.ID)
+	if named == nil {
+		return protocol.None{}, protocol.Errorf(protocol.CodeNotFound, "%s has no breakpoint %.100q of yours; list_breakpoints gives their ids", session.List(sessions), args.ID)
+	}
+	for _, s := range sessions {
+		for _, b := range s.Breakpoints(r.Client) {
+			if b == named || s != having[0] && isCopy(b) {
+				s.RemoveBreakpoint(b)
+				s.Sync(ctx)
+			}
+		}
+	}
+	return protocol.None{}, nil
 }
 
 func describeBreakpoints(r *dispatch.Request) []protocol.Breakpoint {
@@ -169,7 +221,7 @@ func describeBreakpoints(r *dispatch.Request) []protocol.Breakpoint {
 	for _, b := range r.Session.Breakpoints(r.Client) {
 		status, tally := r.Session.Inspect(b)
 		described = append(described, protocol.Breakpoint{
-			ID: describe.BreakpointID(b), Location: requested(r.Session, b.BreakpointSpec),
+			ID: describe.BreakpointID(b), Session: r.Side(), Location: requested(r.Session, b.BreakpointSpec),
 			Condition: b.Condition, HitCondition: b.HitCondition, LogMessage: b.LogMessage,
 			Binding: bindingOf(status), Hits: tally.Hits, LastError: tally.LastError,
 		})
@@ -186,8 +238,12 @@ func fitBreakpoints(described []protocol.Breakpoint) int {
 }
 
 func listBreakpoints(ctx context.Context, r *dispatch.Request, args protocol.ListBreakpointsArgs) (protocol.List[protocol.Breakpoint], error) {
-	r.Session.Sync(ctx)
-	return cutList(describeBreakpoints(r), args.Offset, 0, ""), nil
+	var described []protocol.Breakpoint
+	for _, r := range r.Each() {
+		r.Session.Sync(ctx)
+		described = append(described, describeBreakpoints(r)...)
+	}
+	return cutList(described, args.Offset, 0, ""), nil
 }
 
 func setPauseOnExceptions(ctx context.Context, r *dispatch.Request, args protocol.PauseOnExceptionsArgs) (protocol.PauseOnExceptions, error) {

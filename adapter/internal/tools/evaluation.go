@@ -89,5 +89,7 @@ func evaluateInModule(ctx context.Context, r *dispatch.Request, args protocol.Ev
 		return protocol.Evaluated{}, err
 	}
 	r.Session.AnnounceChange(r.Client, t)
-	return evaluated(ctx, r.Session, t, pause, result), nil
+	answer := evaluated(ctx, r.Session, t, pause, result)
+	answer.Session = r.Side()
+	return answer, nil
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ import (
 
 const (
 	defaultPageLimit = 100
+	// defaultEntryChars is how much of a console entry is given that is asked for by its number.
+	defaultEntryChars = 15_000
 )
 
 func containsFold(text, search string) bool {
@@ -59,16 +62,33 @@ var consolePager = journal.Pager[protocol.ConsoleEntry]{
 	DefaultLimit: defaultPageLimit,
 }
 
-func getConsoleLogs(ctx context.Context, r *dispatch.Request, args protocol.ConsoleArgs) (protocol.Page[protocol.ConsoleEntry], error) {
-	s := r.Session
-	var entries []protocol.ConsoleEntry
-	for _, entry := range consoleEntries(ctx, s, r.Client, journal.Since(args.Paging), r.Registry.Sequence.Last()) {
-		if (args.Level == "" || entry.Level == args.Level) && containsFold(entry.Text, args.Search) {
-			entry.Text = values.Truncate(entry.Text, describe.MaxLogTextChars)
-			entries = append(entries, entry)
-		}
+// stampOf names the session where the request covers several.
+func stampOf[T any](r *dispatch.Request, entry journal.Entry[T]) protocol.Stamp {
+	stamp := entry.Stamp()
+	stamp.Session = r.Side()
+	return stamp
+}
+
+func getConsoleLogs(ctx context.Context, r *dispatch.Request, args protocol.ConsoleArgs) (page protocol.Page[protocol.ConsoleEntry], err error) {
+	after, upTo, maxChars := journal.Since(args.Paging), r.Registry.Sequence.Last(), cmp.Or(args.MaxChars, describe.MaxLogTextChars)
+	if args.Seq != 0 {
+		after, upTo, maxChars = args.Seq-1, args.Seq, cmp.Or(args.MaxChars, defaultEntryChars)
 	}
-	return consolePager.Page(entries, args.Paging, consoleDropped(s)), nil
+	var entries []protocol.ConsoleEntry
+	dropped := 0
+	for _, r := range r.Each() {
+		for _, entry := range consoleEntries(ctx, r.Session, r.Client, after, upTo) {
+			if args.Seq != 0 || (args.Level == "" || entry.Level == args.Level) && containsFold(entry.Text, args.Search) {
+				entry.Session, entry.Text = r.Side(), values.Truncate(entry.Text, maxChars)
+				entries = append(entries, entry)
+			}
+		}
+		dropped += consoleDropped(r.Session)
+	}
+	if args.Seq != 0 && len(entries) == 0 {
+		return page, protocol.Errorf(protocol.CodeNotFound, "no console entry has seq %d; it may have been cleared or dropped. Call without seq for the list", args.Seq)
+	}
+	return consolePager.Page(entries, args.Paging, dropped), nil
 }
 
 func consoleDropped(s *session.Session) int {
@@ -78,7 +98,9 @@ func consoleDropped(s *session.Session) int {
 }
 
 func clearConsole(_ context.Context, r *dispatch.Request, _ protocol.InSession) (protocol.None, error) {
-	r.Session.ClearConsole(r.Client)
+	for _, r := range r.Each() {
+		r.Session.ClearConsole(r.Client)
+	}
 	return protocol.None{}, nil
 }
 
@@ -89,25 +111,40 @@ var outputPager = journal.Pager[protocol.OutputEntry]{
 }
 
 func getNodeOutput(_ context.Context, r *dispatch.Request, args protocol.OutputArgs) (protocol.Page[protocol.OutputEntry], error) {
-	log := r.Session.Journal.Output
 	var entries []protocol.OutputEntry
-	for _, entry := range log.Between(journal.Since(args.Paging), r.Registry.Sequence.Last()) {
-		if line := entry.Value; (args.Stream == "" || line.Stream == args.Stream) && containsFold(line.Text, args.Search) {
-			entries = append(entries, protocol.OutputEntry{Stamp: entry.Stamp(), Stream: line.Stream, Text: line.Text})
+	allDropped, upTo := 0, r.Registry.Sequence.Last()
+	for _, r := range r.Each() {
+		log := r.Session.Journal.Output
+		for _, entry := range log.Between(journal.Since(args.Paging), upTo) {
+			if line := entry.Value; (args.Stream == "" || line.Stream == args.Stream) && containsFold(line.Text, args.Search) {
+				entries = append(entries, protocol.OutputEntry{Stamp: stampOf(r, entry), Stream: line.Stream, Text: line.Text})
+			}
 		}
+		_, dropped := log.Counts()
+		allDropped += dropped
 	}
-	_, dropped := log.Counts()
-	return outputPager.Page(entries, args.Paging, dropped), nil
+	return outputPager.Page(entries, args.Paging, allDropped), nil
 }
 
 var hitPager = journal.Pager[protocol.Hit]{Stamp: func(hit *protocol.Hit) *protocol.Stamp { return &hit.Stamp }, DefaultLimit: defaultPageLimit}
 
 func getLogpointHits(_ context.Context, r *dispatch.Request, args protocol.HitsArgs) (protocol.Hits, error) {
+	var all []protocol.Hit
+	allTotal, allDropped, upTo := 0, 0, r.Registry.Sequence.Last()
+	for _, r := range r.Each() {
+		hits, total, dropped := logpointHits(r, args, upTo)
+		all, allTotal, allDropped = append(all, hits...), allTotal+total, allDropped+dropped
+	}
+	page := hitPager.Page(all, args.Paging, allDropped)
+	return protocol.Hits{Cursor: page.Cursor, Items: page.Items, Total: allTotal, Dropped: allDropped, Omitted: page.Omitted, Note: page.Note}, nil
+}
+
+// logpointHits returns those of one session.
+func logpointHits(r *dispatch.Request, args protocol.HitsArgs, upTo int64) (hits []protocol.Hit, total, dropped int) {
 	s := r.Session
-	var hits []protocol.Hit
 	var only *engine.Breakpoint
 	keptOfOnly := 0
-	for _, entry := range s.Journal.Hits.Between(0, r.Registry.Sequence.Last()) {
+	for _, entry := range s.Journal.Hits.Between(0, upTo) {
 		if b := entry.Value.Breakpoint; describe.BreakpointID(b) == args.BreakpointID {
 			only = b
 			keptOfOnly++
@@ -116,9 +153,10 @@ func getLogpointHits(_ context.Context, r *dispatch.Request, args protocol.HitsA
 		}
 		if entry.Seq > journal.Since(args.Paging) {
 			hits = append(hits, describe.Hit(entry))
+			hits[len(hits)-1].Session = r.Side()
 		}
 	}
-	total, dropped := s.Journal.Hits.Counts()
+	total, dropped = s.Journal.Hits.Counts()
 	if args.BreakpointID != "" {
 		owned := s.Breakpoints(r.Client)
 		if at := slices.IndexFunc(owned, func(b *engine.Breakpoint) bool { return describe.BreakpointID(b) == args.BreakpointID && b.Logs() }); at >= 0 {
@@ -130,6 +168,5 @@ func getLogpointHits(_ context.Context, r *dispatch.Request, args protocol.HitsA
 		}
 		dropped = min(dropped, total-keptOfOnly)
 	}
-	page := hitPager.Page(hits, args.Paging, dropped)
-	return protocol.Hits{Cursor: page.Cursor, Items: page.Items, Total: total, Dropped: dropped, Omitted: page.Omitted, Note: page.Note}, nil
+	return hits, total, dropped
 }

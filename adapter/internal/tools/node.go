@@ -25,13 +25,16 @@ func launchNode(ctx context.Context, r *dispatch.Request, args protocol.LaunchNo
 	if err != nil {
 		return result, err
 	}
+	if args.WaitForPort != 0 && listens(ctx, args.WaitForPort) {
+		return result, protocol.Errorf(protocol.CodeLaunchFailed, "another program listens on port %d already, so nothing was started. list_processes may show it; attach to it, end it, or use another port", args.WaitForPort)
+	}
 	s, err := r.NewSession(args.Label)
 	if err != nil {
 		return result, err
 	}
 	mode := cmp.Or(args.InspectMode, "inspect-brk")
 	var entry *engine.Entry
-	if mode == "inspect-brk" && len(args.Breakpoints) == 0 {
+	if mode == "inspect-brk" && len(args.Breakpoints) == 0 && args.WaitForPort == 0 {
 		entry = &engine.Entry{}
 	}
 	// An editor may join later, and is then to get each console call once, with its source line.
@@ -41,7 +44,11 @@ func launchNode(ctx context.Context, r *dispatch.Request, args protocol.LaunchNo
 		return result, err
 	}
 	r.Session = s
+	s.Outgoing.Start(ctx, s.Session)
 	wait := dispatch.Milliseconds(args.TimeoutMS, defaultLaunchWait)
+	if args.WaitForPort != 0 {
+		wait = dispatch.Milliseconds(args.TimeoutMS, defaultPortWait)
+	}
 	if err = addBreakpoints(ctx, r, args.Breakpoints); err == nil {
 		s.Release()
 		err = awaitStart(ctx, s, program, entry != nil, max(wait, defaultLaunchWait))
@@ -56,14 +63,18 @@ func launchNode(ctx context.Context, r *dispatch.Request, args protocol.LaunchNo
 	result = protocol.LaunchedNode{
 		Opened: s.Opened(), PID: program.PID, Port: program.Main.Port, InspectMode: mode, Cwd: spec.Dir, Script: cmp.Or(script, program.Main.Script),
 	}
-	if len(args.Breakpoints) == 0 {
+	switch {
+	case args.WaitForPort != 0:
+		result.Message = awaitPort(ctx, s, args.WaitForPort, wait)
+		result.Listening = new(result.Message == "")
+	case len(args.Breakpoints) > 0:
+		s.AwaitPause(ctx, wait)
+	default:
 		return result, nil
 	}
-
-	s.AwaitPause(ctx, wait)
 	if pause := s.Pause(); pause != nil {
 		result.Pause = describe.Pause(ctx, r.Session, r.Client, pause)
-	} else {
+	} else if args.WaitForPort == 0 {
 		result.Message = whyNoPause(ctx, r, s, wait)
 	}
 	if end := s.Ended(); end != nil {
@@ -114,6 +125,7 @@ func attachNode(ctx context.Context, r *dispatch.Request, args protocol.AttachNo
 	}
 	// A program that was held for us should have its scripts known by the next call.
 	held := s.BreaksOnStart(ctx)
+	s.Outgoing.Start(ctx, s.Session)
 	s.Release()
 	if held {
 		s.AwaitPause(ctx, startPauseWait)

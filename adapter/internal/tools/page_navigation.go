@@ -7,9 +7,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/browser"
-	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
-	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/invoke"
 	"stepgate/adapter/internal/onpage"
 	"stepgate/adapter/internal/session"
@@ -20,38 +18,10 @@ import (
 // waits for the old document to go, so that the next request does not find it.
 const commitPatience = 3 * time.Second
 
-// awaitLoad is invoke.Interruptible for a load, which also stands still when the
-// page's server pauses in another session.
-func awaitLoad(ctx context.Context, r *dispatch.Request, timeout time.Duration, load func(context.Context) error) (stop protocol.LoadInterruption, err error) {
-	before := map[*session.Session]*engine.Pause{}
-	for _, s := range r.Visible() {
-		if !s.Traits.HasPages {
-			before[s] = s.NewestPause(nil)
-		}
-	}
-	var server *session.Session
-	var pause *engine.Pause
-	loading, stopWaiting := context.WithCancel(ctx)
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		defer stopWaiting()
-		_ = r.Registry.Await(loading, func() bool {
-			for s, old := range before {
-				if newest := s.NewestPause(nil); newest != nil && (old == nil || newest.ID > old.ID) {
-					server, pause = s, newest
-				}
-			}
-			return server != nil
-		})
-	}()
-	stop.Interruption, err = invoke.Interruptible(loading, r, nil, timeout, load)
-	stopWaiting()
-	<-watched
-	if server != nil && errors.Is(err, context.Canceled) {
-		stop.PausedSession, stop.Pause, err = server.ID, describe.Pause(ctx, server, r.Client, pause), nil
-	}
-	return stop, err
+// awaitLoad is invoke.Interruptible for a load.
+func awaitLoad(ctx context.Context, r *dispatch.Request, timeout time.Duration, load func(context.Context) error) (protocol.LoadInterruption, error) {
+	stop, err := invoke.Interruptible(ctx, r, nil, timeout, load)
+	return protocol.LoadInterruption{PausedSession: stop.PausedSession, Interruption: stop}, err
 }
 
 func navigate(ctx context.Context, r *dispatch.Request, args protocol.NavigateArgs) (protocol.Navigated, error) {

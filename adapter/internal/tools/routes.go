@@ -8,6 +8,7 @@ import (
 	"stepgate/adapter/internal/dapconn"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/onpage"
+	"stepgate/adapter/internal/tools/search"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
 )
@@ -31,14 +32,15 @@ func Routes() []dispatch.Route {
 		dispatch.Tool(protocol.SelectTarget, selectTarget, dispatch.MaskURLs, dispatch.Shorten, dispatch.LetsGo),
 
 		dispatch.Tool(protocol.ListScripts, listScripts, dispatch.MaskURLs, dispatch.Shorten),
-		dispatch.Tool(protocol.GetSource, getSource, dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.GetSource, getSource, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
+		dispatch.Tool(protocol.SearchSource, search.Source, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.GetScriptSource, getScriptSource, dispatch.MaskURLs, dispatch.Shorten),
-		dispatch.Tool(protocol.ResolveSourcePosition, resolveSourcePosition, dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.ResolveSourcePosition, resolveSourcePosition, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
 
 		// In turn, so that two calls at once do not both find a place free.
-		dispatch.Tool(protocol.SetBreakpoint, setBreakpoint, dispatch.MaskURLs, dispatch.Shorten, dispatch.Prepares, dispatch.Order(dapconn.InTurn)),
-		dispatch.Tool(protocol.RemoveBreakpoint, removeBreakpoint, dispatch.MaskURLs, dispatch.Shorten, dispatch.LetsGo),
-		dispatch.Tool(protocol.ListBreakpoints, listBreakpoints, dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.SetBreakpoint, setBreakpoint, dispatch.MaskURLs, dispatch.Shorten, dispatch.Prepares, dispatch.Order(dapconn.InTurn), dispatch.Spans),
+		dispatch.Tool(protocol.RemoveBreakpoint, removeBreakpoint, dispatch.MaskURLs, dispatch.Shorten, dispatch.LetsGo, dispatch.Spans),
+		dispatch.Tool(protocol.ListBreakpoints, listBreakpoints, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
 		dispatch.Tool(protocol.SetPauseOnExceptions, setPauseOnExceptions, dispatch.MaskURLs, dispatch.Shorten, dispatch.Prepares),
 
 		dispatch.Tool(protocol.WaitForPause, waitForPause, dispatch.MaskURLs, dispatch.Shorten),
@@ -53,15 +55,15 @@ func Routes() []dispatch.Route {
 		dispatch.Tool(protocol.GetObjectProperties, getObjectProperties, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.Evaluate, evaluate, dispatch.MaskURLs, dispatch.Shorten, dispatch.CodeIn("expression")),
 
-		dispatch.Tool(protocol.GetConsoleLogs, getConsoleLogs, maskText, dispatch.Shorten),
-		dispatch.Tool(protocol.ClearConsole, clearConsole, dispatch.MaskURLs, dispatch.Shorten),
-		dispatch.Tool(protocol.GetNodeOutput, getNodeOutput, maskText, dispatch.Shorten),
-		dispatch.Tool(protocol.GetLogpointHits, getLogpointHits, dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.GetConsoleLogs, getConsoleLogs, maskText, dispatch.Shorten, dispatch.Spans),
+		dispatch.Tool(protocol.ClearConsole, clearConsole, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
+		dispatch.Tool(protocol.GetNodeOutput, getNodeOutput, maskText, dispatch.Shorten, dispatch.Spans),
+		dispatch.Tool(protocol.GetLogpointHits, getLogpointHits, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
 		dispatch.Tool(protocol.GetTimeline, getTimeline, maskText, dispatch.Shorten),
 
-		dispatch.Tool(protocol.GetNetworkRequests, getNetworkRequests, dispatch.MaskURLs, dispatch.Shorten),
-		dispatch.Tool(protocol.GetRequestBody, readBody((*browser.Pages).RequestBody), dispatch.MaskURLs, dispatch.Whole),
-		dispatch.Tool(protocol.GetResponseBody, readBody((*browser.Pages).ResponseBody), dispatch.MaskURLs, dispatch.Whole),
+		dispatch.Tool(protocol.GetNetworkRequests, getNetworkRequests, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
+		dispatch.Tool(protocol.GetRequestBody, getRequestBody, dispatch.MaskURLs, dispatch.Whole, dispatch.Spans),
+		dispatch.Tool(protocol.GetResponseBody, getResponseBody, dispatch.MaskURLs, dispatch.Whole, dispatch.Spans),
 
 		dispatch.Tool(protocol.Navigate, navigate, dispatch.MaskURLs, dispatch.Shorten, dispatch.CodeIn("url")),
 		dispatch.Tool(protocol.Reload, reload, dispatch.MaskURLs, dispatch.Shorten),

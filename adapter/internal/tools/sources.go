@@ -55,6 +55,8 @@ func listScripts(ctx context.Context, r *dispatch.Request, args protocol.ListScr
 }
 
 func getSource(ctx context.Context, r *dispatch.Request, args protocol.GetSourceArgs) (protocol.Source, error) {
+	// The sessions all have the same file, and the first has loaded it if any has.
+	r = r.Each()[0]
 	s := r.Session
 	file, err := s.Project.FindFile(ctx, args.File)
 	if errcode.Of(err) == protocol.CodeNoMapping {
@@ -63,7 +65,7 @@ func getSource(ctx context.Context, r *dispatch.Request, args protocol.GetSource
 	if err != nil {
 		return protocol.Source{}, err
 	}
-	result := protocol.Source{File: s.Project.Display(file)}
+	result := protocol.Source{File: s.Project.Display(file), Session: r.Side()}
 	text := ""
 	// The newest copy is the one that a hot update left running.
 	for _, source := range slices.Backward(s.Project.SourcesOf(ctx, file)) {
@@ -149,19 +151,21 @@ func getScriptSource(ctx context.Context, r *dispatch.Request, args protocol.Get
 
 func resolveSourcePosition(ctx context.Context, r *dispatch.Request, args protocol.ResolvePositionArgs) (protocol.ResolvedPosition, error) {
 	result := protocol.ResolvedPosition{Query: protocol.Location{File: args.File, Line: args.Line, Column: args.Column}, Candidates: []protocol.GeneratedLocation{}}
-	file, err := r.Session.Project.FindFile(ctx, args.File)
-	if errcode.Of(err) == protocol.CodeNoMapping {
-		return result, nil
-	}
-	if err != nil {
-		return result, err
-	}
-	for _, source := range r.Session.Project.SourcesOf(ctx, file) {
-		script := source.Script
-		for _, at := range source.Generated(ctx, scripts.Position{Line: args.Line - 1, Column: args.Column}) {
-			result.Candidates = append(result.Candidates, protocol.GeneratedLocation{
-				ScriptID: script.ID, SessionID: engine.TargetOf(script).ID(), ScriptURL: describe.ShortURL(script.URL), Line: at.Line + 1, Column: at.Column,
-			})
+	for _, r := range r.Each() {
+		file, err := r.Session.Project.FindFile(ctx, args.File)
+		if errcode.Of(err) == protocol.CodeNoMapping {
+			continue
+		}
+		if err != nil {
+			return result, err
+		}
+		for _, source := range r.Session.Project.SourcesOf(ctx, file) {
+			script := source.Script
+			for _, at := range source.Generated(ctx, scripts.Position{Line: args.Line - 1, Column: args.Column}) {
+				result.Candidates = append(result.Candidates, protocol.GeneratedLocation{
+					ScriptID: script.ID, SessionID: engine.TargetOf(script).ID(), ScriptURL: describe.ShortURL(script.URL), Line: at.Line + 1, Column: at.Column, Session: r.Side(),
+				})
+			}
 		}
 	}
 	result.Candidates = result.Candidates[:journal.Fit(result.Candidates, journal.AnswerBytes)]

@@ -41,9 +41,6 @@ func outputTimeline(_ context.Context, _ *dispatch.Request, s *session.Session, 
 }
 
 func networkTimeline(_ context.Context, _ *dispatch.Request, s *session.Session, after, upTo int64) (entries []protocol.TimelineEntry, dropped int) {
-	if s.Requests == nil {
-		return nil, 0
-	}
 	for _, recorded := range s.Requests.Between(after, upTo) {
 		entry := recorded.Value
 		entries = append(entries, protocol.TimelineEntry{
@@ -69,7 +66,10 @@ func getTimeline(ctx context.Context, r *dispatch.Request, args protocol.Timelin
 		return protocol.Page[protocol.TimelineEntry]{}, protocol.Errorf(protocol.CodeInvalidArg, "event_types is empty; leave it out for all, or name console, network or node_output")
 	}
 	sessions := r.Visible()
-	if args.Session != protocol.AllSessions || len(sessions) == 0 {
+	if args.Session != protocol.AllSessions {
+		sessions = r.Together(protocol.NeedsSession)
+	}
+	if args.Session != protocol.AllSessions && args.Session != "" || len(sessions) == 0 {
 		name := args.Session
 		if name == protocol.AllSessions {
 			name = ""

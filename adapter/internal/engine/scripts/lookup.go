@@ -77,6 +77,9 @@ func (s *Project) SourcesOf(ctx context.Context, file string) []*Source {
 	})
 }
 
+// FilesOnDisk returns up to limit of the source files in the working folder, the shallowest first.
+func (s *Project) FilesOnDisk(limit int) []string { return s.finder.Files(limit) }
+
 // ReadSource returns a file on disk that no script has loaded.
 func (s *Project) ReadSource(file string) (string, error) {
 	data, err := s.readFile(file)

@@ -43,7 +43,9 @@ type NodeSpec struct {
 	// Output gets each stream's output in order. The two streams call it
 	// concurrently, and the program waits while it blocks.
 	Output func(Output)
-	// Terminal, if set, takes the place of Output. Without it stdin is empty.
+	// Stdin is what the program reads, unless that is empty and it has a Terminal.
+	Stdin string
+	// Terminal, if set, takes the place of Output.
 	Terminal *Terminal
 	// RunInTerminal, if set, has an editor start the command, and Output gets nothing.
 	RunInTerminal func(ctx context.Context, args []string, dir string, env map[string]*string) error
@@ -184,6 +186,9 @@ func (p *Program) openStreams(spec NodeSpec, settings *bootSettings) (stdin, std
 	var terminal Terminal
 	if spec.Terminal != nil {
 		terminal = *spec.Terminal
+	}
+	if spec.Stdin != "" {
+		terminal.Stdin = strings.NewReader(spec.Stdin)
 	}
 	if stdout, _ = terminal.Stdout.(*os.File); stdout == nil {
 		stdout = open("stdout", terminal.Stdout)

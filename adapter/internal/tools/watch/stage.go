@@ -53,8 +53,8 @@ func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject pr
 	if opens+count(subject.Session != "") > 1 {
 		return nil, protocol.Errorf(protocol.CodeInvalidArg, "give at most one of command, pid, url and session. To watch a page and its server together, open a session for each and give none")
 	}
-	if subject.Command == "" && len(subject.Args)+len(subject.Env) > 0 {
-		return nil, protocol.Errorf(protocol.CodeMissingArg, "args and env need command, such as node")
+	if subject.Command == "" && len(subject.Args)+len(subject.Env)+len(subject.Stdin) > 0 {
+		return nil, protocol.Errorf(protocol.CodeMissingArg, "args, env and stdin need command, such as node")
 	}
 	if err := checkTrigger(r, trigger); err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *pr
 	switch {
 	case subject.Command != "":
 		var spec launch.NodeSpec
-		if spec, _, err = session.NodeSpec(r.Grant, protocol.LaunchNodeArgs{Command: subject.Command, Args: subject.Args, Cwd: dir, Env: subject.Env}); err == nil {
+		if spec, _, err = session.NodeSpec(r.Grant, protocol.LaunchNodeArgs{Command: subject.Command, Args: subject.Args, Cwd: dir, Env: subject.Env, Stdin: subject.Stdin}); err == nil {
 			st.program, err = s.LaunchNode(ctx, options, spec, nil)
 		}
 	case subject.PID != 0:

@@ -197,7 +197,7 @@ func TestScenarioFullstackCart(t *testing.T) {
 	server := args{"session": s.Call("launch_node", args{"script": "dist/server.js", "inspect_mode": "inspect"}).Str("session")}
 	debugtest.Eventually(t, "the server's port", func() bool { return s.Output().Has("0") })
 	s.url = "http://127.0.0.1:" + s.Output().Str("0")[len("listening on "):]
-	for _, tool := range []string{"get_url", "get_network_requests", "page_snapshot", "get_cookies"} {
+	for _, tool := range []string{"get_url", "page_snapshot", "get_cookies"} {
 		s.Fail(tool, server, "unsupported_target")
 	}
 	page := args{"session": s.LaunchChrome(s.url).Want("session", "browser_1").Want("url", s.url+"/").Str("session")}

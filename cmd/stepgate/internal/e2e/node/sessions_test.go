@@ -88,7 +88,6 @@ func TestBrowserToolsRefuseANodeSession(t *testing.T) {
 	_, agent := cart(t)
 	agent.Launch(args{"script": "dist/main.js"})
 	agent.Fail("click", args{"selector": "button"}, "unsupported_target")
-	agent.Fail("get_network_requests", nil, "unsupported_target")
 	agent.Fail("get_cookies", nil, "unsupported_target")
 }
 
