@@ -46,6 +46,7 @@ func (r *Request) meetNeeds(ctx context.Context, needs protocol.Needs, effect pr
 		return protocol.Errorf(protocol.CodeUnsupportedTarget, "%s needs a %s session, and %s is a %s one. Open one with %s", r.Name, otherKind[s.Kind], s.ID, s.Kind, openers[otherKind[s.Kind]])
 	}
 	r.Use(s, effect)
+	s.NeedDebuggers()
 	end := s.Ended()
 	if needs&protocol.NeedsPause != 0 {
 		if r.Pause, err = r.CurrentPause(); err != nil || r.Pause != nil {

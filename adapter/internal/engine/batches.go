@@ -14,7 +14,7 @@ const flushPatience = 1500 * time.Millisecond
 
 // prepareRealm runs on the reconciler.
 func (t *Target) prepareRealm(ctx context.Context, id int, followPromises bool) error {
-	if err := t.Realm.Install(ctx, id); err != nil {
+	if err := t.installHelper(ctx, id); err != nil {
 		return err
 	}
 	return t.compiling.realms.Prepare(ctx, t.Backend, rewrite.Names{Global: t.Session.global, Signal: SignalName}, id, followPromises)

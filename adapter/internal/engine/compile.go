@@ -13,12 +13,6 @@ import (
 	"stepgate/adapter/internal/engine/scripts"
 )
 
-// TextHolder is a ModuleHolder that, in a session which Compiles, also halts before a wanted text is compiled.
-type TextHolder interface {
-	// HeldText returns the text that a halt is for, or nil.
-	HeldText(context.Context, *backend.Halt) rewrite.Held
-}
-
 // Compiler is the part of a point that lets its captures be compiled into scripts. Until
 // one of them has had to be a breakpoint, the point's Thrown and Stops are not in force.
 type Compiler struct {
@@ -76,16 +70,9 @@ func (s *Session) Compiles() bool {
 	return s.points.compilers > 0
 }
 
-// rewriteHeld compiles the points into a text that a halt holds, if it can do so for all of them.
-func (t *Target) rewriteHeld(h *halt) {
-	host, ok := t.Host.(TextHolder)
-	if !ok || len(h.Breakpoints) == 0 {
-		return
-	}
-	held := host.HeldText(t.ctx, h.Halt)
-	if held == nil {
-		return
-	}
+// Rewrite compiles the points into a text that the thread waits with, if it can do so for all of them.
+func (t *Target) Rewrite(held rewrite.Held) {
+	_ = t.startDebugger().Wait(t.ctx) // Without it there is no draft.
 	url, err := t.compiling.texts.Rewrite(t.ctx, held, t.Session.global, func(draft backend.Script, original string) ([]rewrite.Site, rewrite.Note, error) {
 		done := &rewriting{original, map[planKey]compiledPlan{}}
 		sites, err := t.planDraft(t.Scripts.Draft(draft, done), done)

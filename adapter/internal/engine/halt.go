@@ -48,7 +48,7 @@ func (t *Target) halted(event *backend.Halt) {
 	t.drive(runcontrol.Halted{}, func() {
 		t.control.halt, h.number, reports = h, t.control.state.Halt+1, t.takeWaiting()
 		if h.modulesHeld = t.modulesHeld; h.Reasons.Has(backend.Held) {
-			t.modulesHeld = max(h.modulesHeld-1, 0)
+			t.modulesHeld, t.watch.holdsNext = max(h.modulesHeld-1, 0), false
 		}
 	})
 	t.Session.Spawn(func() { t.judge(h, reports) })
@@ -56,7 +56,6 @@ func (t *Target) halted(event *backend.Halt) {
 
 // judge tells run control about a halt, and answers its questions until it has decided.
 func (t *Target) judge(h *halt, reports waiting) {
-	t.rewriteHeld(h)
 	// This is what binds a held script in time. It also makes sure that a
 	// breakpoint has been reported as verified before it is reported as hit.
 	t.reconcile()

@@ -123,6 +123,7 @@ func (t *Target) log(entry Console, at time.Time) {
 	s := t.Session
 	s.mu.Lock()
 	defer s.unlockAndAnnounce()
+	t.watch.printedStack = t.watch.printedStack || strings.Contains(entry.text, "\n    at ")
 	if len(entry.Objects) > 0 {
 		t.pinLogged()
 	}

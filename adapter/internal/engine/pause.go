@@ -187,6 +187,7 @@ func (p *Pause) Rejected() bool { return p.halt.Throw != nil && p.halt.Throw.Rej
 // It waits for the runtime to accept that, so that an event which the client causes next comes after it,
 // and reports false if there was no answer in time. The request stands even then.
 func (t *Target) RequestPause(ctx context.Context) (answered bool) {
+	t.startDebugger()
 	asked := t.drive(runcontrol.PauseRequested{}, nil)
 	if asked.sent == nil {
 		return true

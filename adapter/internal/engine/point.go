@@ -99,8 +99,8 @@ type pointSet struct {
 	lastID    int
 	// stopping counts the points that have Stops.
 	stopping int
-	// compilers counts those that have a Compiler.
-	compilers int
+	// all counts them, and compilers those that have a Compiler.
+	all, compilers int
 	// lostRecords says that a target has ended with records of compiled captures unsent.
 	lostRecords bool
 }
@@ -134,6 +134,7 @@ func (s *Session) AddPoint(p *Point) {
 func (s *Session) addPoint(p *Point) {
 	set := &s.points
 	p.captures = map[int]bool{}
+	set.all++
 	if set.byOwner[p.Owner] == nil {
 		set.byOwner[p.Owner] = map[*Point]bool{}
 	}
@@ -199,6 +200,7 @@ func (s *Session) dropPoint(p *Point) bool {
 	}
 	set.retire(slices.Collect(maps.Keys(p.captures)))
 	p.captures = nil
+	set.all--
 	if delete(set.byOwner[p.Owner], p); len(set.byOwner[p.Owner]) == 0 {
 		delete(set.byOwner, p.Owner)
 	}
@@ -220,6 +222,7 @@ func (s *Session) dropPoint(p *Point) bool {
 
 // RemovePoint takes a point out of every target. It may be called twice.
 func (s *Session) RemovePoint(ctx context.Context, p *Point) {
+	s.explainLate(ctx)
 	s.mu.Lock()
 	present := s.dropPoint(p)
 	s.mu.Unlock()

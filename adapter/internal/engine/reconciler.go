@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -15,8 +16,9 @@ type reconciler struct {
 	jobs chan func()
 	// busy is set during a job, and scheduled while one is due after lateBindingDelay.
 	busy, scheduled atomic.Bool
-	// settings belongs to the jobs.
-	settings settings
+	// These belong to the jobs. started is set once the thread has been let run, and triedWatching by startWatching.
+	settings               settings
+	started, triedWatching bool
 }
 
 // serve runs jobs until the target ends.
@@ -129,11 +131,21 @@ func (h thread) URL() string {
 func (h thread) InstallHelper(ctx context.Context, script *scripts.Script) error {
 	t := h.target
 	if t.Traits.EvaluatesWhileHeld {
-		return t.Realm.Install(ctx, script.Context)
+		return t.installHelper(ctx, script.Context)
 	}
 	// This is for a context that the Preinstaller does not reach, such as a browser extension's.
 	t.Realm.StartInstall(script.Context)
 	return nil
+}
+
+var errFinishing = errors.New("its script was noticed only as the program ended")
+
+// installHelper refuses once the thread's code has ended, since Node 20 would crash.
+func (t *Target) installHelper(ctx context.Context, contextID int) error {
+	if t.finishing.Load() && !t.Realm.Has(contextID) {
+		return errFinishing
+	}
+	return t.Realm.Install(ctx, contextID)
 }
 
 func (h thread) Retire(ids []int) {

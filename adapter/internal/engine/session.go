@@ -43,6 +43,8 @@ type Options struct {
 	ContinueOnAttach bool
 	// NoDebugger leaves the debugger off: nothing pauses, and no script is known.
 	NoDebugger bool
+	// LazyDebugger leaves the debugger off in each thread of a launched program until something there needs it.
+	LazyDebugger bool
 	// Pass, if set, rewrites whole scripts as they load. It is for a launch with NoDebugger.
 	Pass *rewrite.Pass
 	// MayRead, if set, confines the files that the session reads.
@@ -98,7 +100,9 @@ type Session struct {
 	lastThread  int
 	lastPause   int
 	closing     bool
-	end         *End
+	// eager is set once NeedDebuggers has been called.
+	eager bool
+	end   *End
 	// left is what Close could not put back.
 	left string
 }

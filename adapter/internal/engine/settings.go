@@ -18,16 +18,16 @@ type settings struct {
 	// hold is the call that has each new script held, or nil.
 	hold         backend.Reply[backend.BreakpointID]
 	preinstalled bool
-	// words is what a ModuleHolder looks for, and wordsVersion what it was made from.
+	// words is what the points' scripts have in them, and wordsVersion what that was made from.
 	words        []string
-	wordsVersion wordsVersion
-	// tooEarly is set while that holder has yet to take them.
+	wordsVersion int
+	// hooked is what a ModuleHolder looks for.
+	hooked []string
+	// watched is what a TextWatcher has been told. watching says that it stands in for the hold and the hooks.
+	watched  TextWish
+	watching bool
+	// tooEarly is set while the ModuleHolder has yet to take its words.
 	tooEarly bool
-}
-
-type wordsVersion struct {
-	points int
-	entry  *Entry
 }
 
 const (
@@ -38,8 +38,24 @@ const (
 	settingsWait = 500 * time.Millisecond
 )
 
-// wantedSettings returns what the settings should be, and whether new scripts should be held.
-func (t *Target) wantedSettings(have settings) (want settings, hold bool) {
+// wantedWords fills in words, and returns those of the entry. It needs Session.mu.
+func (t *Target) wantedWords(want *settings) (entry []string) {
+	s := t.Session
+	// An override may give any source the name of a breakpoint's file.
+	widened := func(words []string) []string {
+		if len(words) > 0 && len(s.options.Files.Overrides) > 0 {
+			return []string{""}
+		}
+		return words
+	}
+	if version := s.binding.Version(); version != want.wordsVersion {
+		want.words, want.wordsVersion = widened(s.binding.Words()), version
+	}
+	return widened(s.entryFor(t).words())
+}
+
+// wantedSettings returns what the settings should be, and whether new scripts should be held and the debugger be on.
+func (t *Target) wantedSettings(have settings) (want settings, hold, debugger bool) {
 	s := t.Session
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -49,15 +65,8 @@ func (t *Target) wantedSettings(have settings) (want settings, hold bool) {
 	}
 	t.throws.everWatched = t.throws.everWatched || want.throws != backend.NoThrows
 	entry := s.entryFor(t)
-	// A module is also held until its throws are watched.
-	hold = !s.binding.Empty() || entry != nil || want.throws == backend.UncaughtThrows && t.Traits.LoaderCatchesThrows
-
-	if want.wordsVersion = (wordsVersion{s.binding.Version(), entry}); want.wordsVersion != have.wordsVersion {
-		want.words = append(s.binding.Words(), entry.words()...)
-		if len(want.words) > 0 && len(s.options.Files.Overrides) > 0 {
-			// An override may give any source the name of a breakpoint's file.
-			want.words = []string{""}
-		}
+	if want.hooked = t.wantedWords(&want); !have.watching {
+		want.hooked = slices.Concat(want.words, want.hooked)
 	}
 
 	// In Node, async stacks turn on async_hooks, which slows every promise.
@@ -65,18 +74,31 @@ func (t *Target) wantedSettings(have settings) (want settings, hold bool) {
 	want.asyncStacks = t.Traits.CheapAsyncStacks || s.points.stopping > 0 || len(s.exceptions) > 0 || entry != nil || state.Pause > 0
 	// Loading a graph of ES modules is all promises, and all the runtime's own. So a
 	// process that has run nothing yet is held at its first script, and pays from there.
-	untouched := have.asyncPutOff || s.Launched && t.Scripts.Newest() == nil && (len(have.words) == 0 || have.tooEarly)
-	want.asyncPutOff = want.asyncStacks && !have.asyncStacks && t.Process && untouched && state.Halt == 0 && len(want.words) > 0
+	untouched := have.asyncPutOff || s.Launched && t.Scripts.Newest() == nil && (len(have.words)+len(have.hooked) == 0 || have.tooEarly)
+	want.asyncPutOff = want.asyncStacks && !have.asyncStacks && t.Process && untouched && state.Halt == 0 && !t.watch.ranCode && len(want.words)+len(want.hooked) > 0
 	want.asyncStacks = want.asyncStacks && !want.asyncPutOff
-	return want, hold
+
+	hold = !s.binding.Empty() && (!have.watching || want.asyncPutOff || t.watch.holdsNext || t.watch.holdsAll) || entry != nil
+	// A module is also held until its throws are watched.
+	hold = hold || want.throws == backend.UncaughtThrows && t.Traits.LoaderCatchesThrows
+	debugger = hold || want.asyncStacks || want.throws != backend.NoThrows || !have.watching || s.eager || s.points.all > s.points.compilers
+	return want, hold, debugger
 }
 
 // applySettings runs on the reconciler.
 func (t *Target) applySettings() {
+	t.startWatching()
 	have := t.reconciler.settings
-	want, hold := t.wantedSettings(have)
+	want, hold, debugger := t.wantedSettings(have)
 
 	var calls []backend.Pending
+	if debugger {
+		t.startDebugger()
+	}
+	want.watched = TextWish{Words: want.words, First: want.asyncPutOff, Rewrites: t.Session.Compiles()}
+	if host, ok := t.Host.(TextWatcher); ok && !want.watched.equal(have.watched) {
+		calls = append(calls, host.WatchTexts(want.watched)...)
+	}
 	if want.throws != have.throws {
 		call := t.Backend.HaltOnThrows(want.throws)
 		t.throws.lastCall.Store(&call)
@@ -101,9 +123,9 @@ func (t *Target) applySettings() {
 		want.hold = nil
 		calls = append(calls, t.removeBreakpointOf(have.hold))
 	}
-	if host, ok := t.Host.(ModuleHolder); ok && (have.tooEarly || !slices.Equal(want.words, have.words)) {
+	if host, ok := t.Host.(ModuleHolder); ok && (have.tooEarly || !slices.Equal(want.hooked, have.hooked)) {
 		var more []backend.Pending
-		more, want.tooEarly = host.HoldModules(t.ctx, want.words, want.asyncPutOff)
+		more, want.tooEarly = host.HoldModules(t.ctx, want.hooked, want.asyncPutOff)
 		calls = append(calls, more...)
 	}
 	t.reconciler.settings = want

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -57,9 +58,12 @@ type Target struct {
 	ctx        context.Context
 	cancel     context.CancelFunc
 	isRoot     atomic.Bool
+	finishing  atomic.Bool
 	binder     *binding.Binder
 	guide      *stepping.Guide
 	reconciler reconciler
+	// startDebugger turns the debugger on, once, unless the session has NoDebugger. Call it before anything else of the debugger.
+	startDebugger func() backend.Pending
 	// bill is what the current halt costs the points that looked at it.
 	bill atomic.Pointer[cost.Bill[*Point]]
 	// lateRecord hands over the record of a condition that is evaluated during a halt.
@@ -71,6 +75,7 @@ type Target struct {
 	waiting    waiting
 	throws     throws
 	compiling  compiling
+	watch      watch
 	// modulesHeld estimates how many ES modules are parsed, and will be held when they run.
 	modulesHeld int
 	// printing belongs to the last console entry with objects. Only the reader uses it.
@@ -119,6 +124,9 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 		TargetSpec: spec, Session: s, Realm: values.NewRealm(spec.Backend, s.global), Ready: make(chan struct{}),
 		reconciler: reconciler{jobs: make(chan func())}, url: url, title: title, bindings: map[string]func(string){},
 	}
+	if t.startDebugger = sync.OnceValue(spec.Backend.EnableDebugger); s.options.NoDebugger {
+		t.startDebugger = sync.OnceValue(spec.Backend.Enable)
+	}
 	t.Scripts = s.Project.NewSet(thread{spec.Backend, t}, &t.Traits.Traits)
 	s.mu.Lock()
 	if s.closing || s.end != nil {
@@ -146,8 +154,8 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	}
 	enabled := t.Backend.Enable()
 	settle := t.Host.Adopted(t)
-	if !s.options.NoDebugger {
-		enabled = t.Backend.EnableDebugger()
+	if _, watches := t.Host.(TextWatcher); !s.options.NoDebugger && (!watches || !s.options.LazyDebugger) {
+		enabled = t.startDebugger()
 	}
 	s.Spawn(func() {
 		if settle != nil {
@@ -179,6 +187,7 @@ func (t *Target) LetRun() {
 		case <-t.Session.released:
 			// This must not wait for Ready: a sandboxed iframe answers nothing until it runs.
 			t.reconcile()
+			t.inTurn(t.ctx, func() { t.reconciler.started = true })
 			t.Backend.Run()
 		case <-t.ctx.Done():
 		}
@@ -195,7 +204,9 @@ func (t *Target) Restarted() {
 
 // Finishing is for a target whose code has ended, and that answers until its host hangs up.
 func (t *Target) Finishing() {
+	t.finishing.Store(true)
 	// The last scripts may explain a breakpoint that never bound.
+	t.explainLate()
 	t.reconcile()
 	t.releasePoints(t.ctx)
 	t.Session.mu.Lock()
@@ -280,6 +291,7 @@ func (t *Target) scriptAnnounced(announced *backend.Script) {
 		return
 	}
 	t.binder.ScriptAdded(script)
+	t.noteEvaluated(script)
 	if script.Module {
 		s.mu.Lock()
 		if t.modulesHeld++; t.Traits.LoaderCatchesThrows {

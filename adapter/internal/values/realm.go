@@ -88,6 +88,13 @@ func (r *Realm) Install(ctx context.Context, contextID int) error {
 	return err
 }
 
+// Has reports whether the helper has been sent to an execution context.
+func (r *Realm) Has(contextID int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.helpers[contextID] != nil
+}
+
 // InstallScript returns code that installs the helper unless it is there, for a host that runs it in each new context. That needs Binding too.
 func (r *Realm) InstallScript() string { return "this." + r.global + "||" + r.installer() }
 

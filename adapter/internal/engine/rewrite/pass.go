@@ -25,6 +25,7 @@ type Pass struct {
 	// with an error, the text stays as it is. The thread waits for it, and several may do so at once.
 	Rewrite func(context.Context, Loading) (instrument.Edits, error)
 	// Refused, if set, is told of a text that stays as it is although Rewrite gave edits, as when they break its syntax.
+	// It is also told of one that could not be offered, as while the program measures its own coverage.
 	Refused func(url string, err error)
 	// Received takes what one thread sends, in order. It runs on a connection's reader, and must not wait for a reply.
 	Received func(Thread, string)
@@ -57,6 +58,16 @@ const (
 	Worker Side = "worker"
 	Page   Side = "page"
 )
+
+// Splices returns what Rewrite makes of a text, as JavaScript counts.
+func (p *Pass) Splices(ctx context.Context, loading Loading) []Splice {
+	edits, err := p.Rewrite(ctx, loading)
+	if err != nil {
+		return nil
+	}
+	splices, _ := NewText(loading.Text, loading.Goal).splices(edits)
+	return splices
+}
 
 // Offers reports whether a text of that name is given to Rewrite: one that has none of the Skip
 // substrings, and is under Root or is no absolute path at all, as webpack-internal:///./a.js.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -239,6 +240,21 @@ func (p *Program) Undebugged() string {
 		return explainOtherRuntime(title)
 	}
 	return ""
+}
+
+// Scratch is where the processes of a launch can leave files for us.
+type Scratch struct {
+	Dir string `json:"dir"`
+	// Alive is a file that is removed when the launch ends. A process that waits for us gives up then.
+	Alive string `json:"alive"`
+}
+
+// Scratch returns the zero value for a program that is not debugged.
+func (p *Program) Scratch() Scratch {
+	if p.lobby == nil {
+		return Scratch{}
+	}
+	return Scratch{p.lobby.dir, filepath.Join(p.lobby.dir, settingsFile)}
 }
 
 // Done is closed when the root process has exited and its output has been

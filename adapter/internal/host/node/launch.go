@@ -40,7 +40,7 @@ type Launched struct {
 
 // Launch starts a command. Every process in it, of Node or of a guest, is held until the session is released.
 func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry, guests []guest.Host) (*Launched, error) {
-	n := &Launched{program: program{logger: options.Logger}, Started: make(chan struct{}), pausesAtEntry: entry != nil}
+	n := &Launched{program: program{logger: options.Logger, pass: options.Pass}, Started: make(chan struct{}), pausesAtEntry: entry != nil}
 	s := engine.NewSession(engine.Program{Kind: protocol.KindNode, Launched: true, Traits: traits(true), Host: n}, options)
 	n.Session = s
 	s.PauseAtEntry(entry)
@@ -59,7 +59,7 @@ func Launch(ctx context.Context, options engine.Options, spec launch.NodeSpec, e
 		s.Abandon()
 		return nil, err
 	}
-	n.tree, n.PID = tree, tree.PID()
+	n.tree, n.PID, n.scratch = tree, tree.PID(), tree.Scratch()
 	s.Spawn(func() {
 		n.attachAll()
 		n.guests.refuse()
@@ -122,7 +122,7 @@ func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
 		TargetSpec: engine.TargetSpec{Name: "process_" + strconv.Itoa(inspector.PID), RuntimeID: inspectorID(inspector.URL)}, pid: inspector.PID, root: s.Root() == nil,
 		url: scripts.FileURL(inspector.Script), title: fmt.Sprintf("%s [%d]", filepath.Base(inspector.Script), inspector.PID),
 	}
-	if inspector.Script == "" {
+	if info.evaluated = !filepath.IsAbs(inspector.Script); inspector.Script == "" {
 		info.title = fmt.Sprintf("node [%d]", inspector.PID)
 	}
 	t := n.adopt(conn, info)

@@ -17,8 +17,9 @@ import (
 )
 
 // V8's instrumentation breakpoint never fires for CommonJS modules or
-// vm.compileFunction. Those are held by hooks: breakpoints in Node's own
-// loaders, between compiling a module and running it. The script is then known,
+// vm.compileFunction. Where texts are not watched (see texts.go), and for the pause at
+// a program's entry, those are held by hooks: breakpoints in Node's own loaders,
+// between compiling a module and running it. The script is then known,
 // so it is bound like any other. node.js finds these places, and passes over the
 // modules that cannot hold a breakpoint, since a halt costs thirty times its check.
 
@@ -30,10 +31,6 @@ type hookPlace struct {
 	Arguments string
 	// Function is an expression for the public function that leads there, if there is one.
 	Function string
-	// Gate is set for a place before the text is compiled.
-	Gate *gate
-	// Ask names the member of the filter that is the condition, unless that is the filter itself.
-	Ask string
 }
 
 // hook is a breakpoint that is in force.
@@ -72,11 +69,6 @@ func (h *thread) HoldModules(ctx context.Context, words []string, first bool) (c
 	places := h.hookPlaces(ctx)
 	var set []hook
 	for _, place := range places {
-		// The start of a function can have only one breakpoint.
-		if at := slices.IndexFunc(set, func(other hook) bool { return other.early && other.Function == place.Function }); at >= 0 {
-			set[at].Gate = place.Gate
-			continue
-		}
 		set = append(set, h.setHook(ctx, place))
 		calls = append(calls, set[len(set)-1].set)
 	}
@@ -100,13 +92,10 @@ func (h *thread) releaseModules(ctx context.Context) (calls []backend.Pending) {
 
 func (h *thread) setHook(ctx context.Context, place hookPlace) hook {
 	condition := fmt.Sprintf("!globalThis.%s||%[1]s(%s)", h.moduleFilter(), place.Arguments)
-	if place.Ask != "" {
-		condition = fmt.Sprintf("%s.%s(%s)", h.moduleFilter(), place.Ask, place.Arguments)
-	}
 	// Node 20 has its loaders from a snapshot, in no context, and V8 sets no breakpoint by line in those.
 	contextless := func(script *scripts.Script) bool { return script.URL == place.URL && script.Context == 0 }
 	if place.Function != "" && slices.ContainsFunc(h.target.Scripts.Internals(), contextless) {
-		return hook{place, h.breakOnCall(ctx, backend.Evaluation{Code: place.Function, ConsoleAPI: true}, condition), place.Ask == ""}
+		return hook{place, h.breakOnCall(ctx, backend.Evaluation{Code: place.Function, ConsoleAPI: true}, condition), true}
 	}
 	return hook{place, v8.SetBreakpoint(h.cdp, "Debugger.setBreakpointByUrl", cdp.Params{"url": place.URL, "lineNumber": place.Line}, condition), false}
 }
@@ -125,10 +114,10 @@ func (h *thread) BreakInModule(ctx context.Context, frameID string) backend.Repl
 
 // hookPlaces also waits until the thread has announced its loaders.
 func (h *thread) hookPlaces(ctx context.Context) (places []hookPlace) {
-	err := resultOf(ctx, nodeJS.call(h.cdp, "findHooks", h.Session.Compiles()), &places)
+	err := resultOf(ctx, nodeJS.call(h.cdp, "findHooks"), &places)
 	if err != nil {
 		// The permission model keeps the program from reading Node's sources, but not a debugger.
-		err = resultOf(ctx, nodeJS.call(h.cdp, "findHooks", false, h.loaderSources(ctx)), &places)
+		err = resultOf(ctx, nodeJS.call(h.cdp, "findHooks", h.loaderSources(ctx)), &places)
 	}
 	if (err != nil || places != nil) && len(places) == 0 && ctx.Err() == nil {
 		h.logger.Warn("this Node's CommonJS loader was not recognised, so breakpoints on lines that run at load may be missed", zap.Error(err))

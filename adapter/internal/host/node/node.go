@@ -40,7 +40,15 @@ func unannounced(id string) string {
 
 var (
 	//go:embed node.js
-	nodeJS library
+	nodeSource library
+	//go:embed filter.js
+	filterSource library
+	//go:embed compilers.js
+	compilersSource library
+	//go:embed texts.js
+	textsSource library
+	nodeJS      = nodeSource + filterSource
+	textsJS     = textsSource + compilersSource + filterSource
 	//go:embed exit.js
 	exitJS library
 	//go:embed turn.js

@@ -13,6 +13,8 @@ import (
 	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/engine/rewrite"
+	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/loopback"
 	"stepgate/sourcemaps"
 )
@@ -25,6 +27,9 @@ type program struct {
 	remote bool
 	// attachment is nil for a program that we launched.
 	attachment *attachment
+	// scratch is the folder of a program that we launched, and pass what rewrites its scripts, or nil.
+	scratch launch.Scratch
+	pass    *rewrite.Pass
 }
 
 // thread is the host's part of a process's main thread, or of a worker.
@@ -36,6 +41,7 @@ type thread struct {
 	pid     int
 	process bool
 	hooks   moduleHooks
+	texts   textWatch
 	// stackless is set by guardStacks.
 	stackless atomic.Bool
 	// These belong to the connection's reader: see IsEcho.
@@ -45,7 +51,7 @@ type thread struct {
 
 var _ interface {
 	engine.ModuleHolder
-	engine.TextHolder
+	engine.TextWatcher
 	engine.ProcessHost
 	engine.ConsoleHost
 } = (*thread)(nil)
@@ -58,6 +64,8 @@ type found struct {
 	url, title string
 	pid        int
 	root       bool
+	// evaluated says that its main script is no file, as with node -e.
+	evaluated bool
 	// atExit, if set, runs when its code has ended and it waits for us to disconnect.
 	atExit func()
 }
@@ -65,6 +73,7 @@ type found struct {
 // adopt makes a target of a process or a worker. It returns nil once the session is closing.
 func (p *program) adopt(conn *cdp.Conn, f found) *engine.Target {
 	s, h := p.Session, &thread{program: p, cdp: conn.Root(), pid: f.pid, process: f.Parent == nil}
+	h.texts.evaluates = f.evaluated
 	f.Backend = &inTurns{Backend: &waker{Backend: v8.New(h.cdp, p.logger), global: s.Global()}, global: s.Global()}
 	f.Host, f.Process, f.Type = h, h.process, engine.TypeWorker
 	if h.process {
@@ -107,7 +116,12 @@ func (h *thread) finish(atExit func()) {
 
 func (h *thread) Adopted(t *engine.Target) (settle func()) {
 	h.target = t
-	return h.guardStacks()
+	settleStacks := h.guardStacks()
+	return func() {
+		if settleStacks(); h.pass != nil {
+			h.startPass()
+		}
+	}
 }
 
 // Fetch reads a map through the program if it is a file, and else over HTTP.

@@ -3,6 +3,7 @@ package node
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"stepgate/adapter/internal/backend/v8/cdp"
@@ -107,7 +108,7 @@ func (h *thread) adoptWorkers() {
 		about := e.WorkerInfo
 		worker := h.adopt(conn, found{
 			TargetSpec: engine.TargetSpec{Name: h.target.Name + "_worker_" + about.WorkerID, RuntimeID: about.WorkerID, Parent: h.target},
-			url:        about.URL, title: about.Title,
+			url:        about.URL, title: about.Title, evaluated: about.URL == "" || strings.Contains(about.URL, "[worker eval]"),
 			// Closing a tunnel tells Node nothing.
 			atExit: func() { h.cdp.Send("NodeWorker.detach", cdp.Params{"sessionId": e.SessionID}) },
 		})

@@ -103,6 +103,7 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *pr
 	case subject.Command != "":
 		var spec launch.NodeSpec
 		if spec, _, err = session.NodeSpec(r.Grant, protocol.LaunchNodeArgs{Command: subject.Command, Args: subject.Args, Cwd: dir, Env: subject.Env, Stdin: subject.Stdin}); err == nil {
+			options.LazyDebugger = true
 			st.program, err = s.LaunchNode(ctx, options, spec, nil)
 		}
 	case subject.PID != 0:

@@ -1,0 +1,1 @@
+// hooks.mjs gives another text.

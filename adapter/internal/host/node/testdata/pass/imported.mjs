@@ -1,0 +1,2 @@
+/*send imported*/
+export const stack = console.log(new Error().stack);

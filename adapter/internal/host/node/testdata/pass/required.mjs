@@ -1,0 +1,2 @@
+/*send required*/
+export const stack = console.log(new Error().stack);

@@ -1,0 +1,2 @@
+const has: string = 'has types'; /*send typed*/
+console.log(has);
