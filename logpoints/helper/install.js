@@ -42,8 +42,11 @@ function installHelper(scope, name, bindingName, nodeRequire, extensions, framew
   }
 
   // V8 gives a context its binding once only, so a second install takes it from the first.
-  const send = scope[bindingName] ?? scope[name]?.kit.send ?? (() => {});
+  const first = scope[name];
+  const send = scope[bindingName] ?? first?.kit.send ?? (() => {});
   delete scope[bindingName];
+  // Compiled captures hold on to the first, and it may have given out a ticket. It stays unless this one could do more.
+  if (first?.c || (first?.kit.send === send && !nodeRequire?.extensions)) return first.kit.shapes.seesProxies;
 
   const shapes = createShapes(findProxyTest());
   const hidden = createHidden(shapes);

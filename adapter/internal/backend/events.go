@@ -29,7 +29,11 @@ type Script struct {
 type Resumed struct{}
 
 // BindingCalled is a call of a function that AddBinding made.
-type BindingCalled struct{ Name, Payload string }
+type BindingCalled struct {
+	Name, Payload string
+	// Context is the execution context that made the call.
+	Context int
+}
 
 // ConsoleCall is a call of one of console's methods.
 type ConsoleCall struct {

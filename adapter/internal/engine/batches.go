@@ -14,6 +14,10 @@ const flushPatience = 1500 * time.Millisecond
 
 // prepareRealm runs on the reconciler.
 func (t *Target) prepareRealm(ctx context.Context, id int, followPromises bool) error {
+	if _, ahead := t.Host.(Interceptor); ahead {
+		t.compiling.realms.Adopt(t.Backend, t.Session.global, id)
+		return nil
+	}
 	if err := t.installHelper(ctx, id); err != nil {
 		return err
 	}
@@ -21,7 +25,7 @@ func (t *Target) prepareRealm(ctx context.Context, id int, followPromises bool) 
 }
 
 // batchReported takes the records of compiled captures. It runs on the reader.
-func (t *Target) batchReported(payload string) {
+func (t *Target) batchReported(payload string, contextID int) {
 	s := t.Session
 	batch, err := rewrite.Decode(payload)
 	if err != nil {
@@ -44,14 +48,14 @@ func (t *Target) batchReported(payload string) {
 		s.mu.Lock()
 		from := s.points.captures[record.ID]
 		s.mu.Unlock()
-		if from == nil {
+		if from == nil || t.compiling.realms.Bars(contextID, from.point.number) {
 			continue
 		}
 		if from.Sink(t.ctx, record); record.Passed {
 			from.point.spend(record.Took, false)
 		}
 	}
-	t.compiling.realms.Note(batch)
+	t.compiling.realms.Note(batch, contextID)
 }
 
 // FlushRecords returns when the sinks have what compiled captures have recorded so far, or ctx ends. It reports whether they have.

@@ -92,6 +92,9 @@ func (t *Target) recognise(announced *backend.Script) (_ scripts.Rewriting, isDr
 	if t.Scripts.IsInternal(announced.URL) {
 		return nil, false
 	}
+	if note := t.Session.arrivals.Recognise(announced); note != nil {
+		return note, false
+	}
 	return t.compiling.texts.Recognise(announced)
 }
 
@@ -104,6 +107,9 @@ func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewr
 			s.mu.Unlock()
 			if p == nil || p.Compiler == nil {
 				return nil, errNoCompiler
+			}
+			if Permit(t.ctx, draft, p.Owner) != nil {
+				continue
 			}
 			var plan compiledPlan
 			if plan.captures, plan.problem, err = p.Compiler.Plan(t.ctx, source); err != nil {

@@ -154,8 +154,7 @@ func (s *Session) addPoint(p *Point) {
 		return
 	}
 	p.placed = &binding.Point{
-		Spec: p.Spec, ShowsThrows: p.ShowsThrows,
-		Permit: func(ctx context.Context, script *scripts.Script) error { return Permit(ctx, script, p.Owner) },
+		Spec: p.Spec, ShowsThrows: p.ShowsThrows, Permit: p.permit,
 		Plan: func(ctx context.Context, source *scripts.Source) (claims []binding.Claim, problem string, err error) {
 			if claims, problem, compiled, err := p.claimCompiled(ctx, source); compiled {
 				return claims, problem, err

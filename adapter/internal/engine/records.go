@@ -35,9 +35,9 @@ type waiting struct {
 }
 
 // reported takes one evaluation of a capture. It runs on the reader.
-func (t *Target) reported(payload string) {
+func (t *Target) reported(payload string, contextID int) {
 	if rewrite.IsBatch(payload) {
-		t.batchReported(payload)
+		t.batchReported(payload, contextID)
 		return
 	}
 	s := t.Session

@@ -78,6 +78,8 @@ type Session struct {
 	global  string
 	binding *binding.Points
 	events  *announce.Queue[Event]
+	// arrivals knows the scripts that were rewritten on their way to any of the targets.
+	arrivals rewrite.Arrivals
 
 	// ctx ends when the session is closed.
 	ctx    context.Context

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/engine/rewrite"
 )
 
 // settings is what a target's debugger has been told, besides breakpoints.
@@ -18,6 +19,7 @@ type settings struct {
 	// hold is the call that has each new script held, or nil.
 	hold         backend.Reply[backend.BreakpointID]
 	preinstalled bool
+	intercepting bool
 	// words is what the points' scripts have in them, and wordsVersion what that was made from.
 	words        []string
 	wordsVersion int
@@ -114,6 +116,10 @@ func (t *Target) applySettings() {
 	if host, ok := t.Host.(Preinstaller); ok && hold && !have.preinstalled {
 		want.preinstalled = true
 		calls = append(calls, host.Preinstall())
+	}
+	if host, ok := t.Host.(Interceptor); ok && want.preinstalled && !have.intercepting && t.Session.Compiles() {
+		want.intercepting = true
+		calls = append(calls, host.InterceptScripts(rewrite.Prelude(rewrite.Names{Global: t.Session.global, Signal: SignalName}))...)
 	}
 	switch {
 	case hold && have.hold == nil:

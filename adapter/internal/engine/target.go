@@ -271,10 +271,10 @@ func (t *Target) apply(event backend.Event) {
 		t.uncaught(event)
 	case *backend.ContextDestroyed:
 		t.Realm.ForgetContext(event.Context)
-		t.binder.ScriptsDropped(t.Scripts.Drop(func(script *scripts.Script) bool { return script.Context == event.Context }))
+		t.contextsGone(func(id int) bool { return id == event.Context })
 	case *backend.ContextsCleared:
 		t.Realm.ForgetContexts()
-		t.binder.ScriptsDropped(t.Scripts.Drop(func(*scripts.Script) bool { return true }))
+		t.contextsGone(func(int) bool { return true })
 		t.drive(runcontrol.Resumed{}, nil)
 	}
 }
@@ -321,7 +321,7 @@ func (t *Target) NewBinding(handle func(payload string)) (name string, unbind fu
 
 func (t *Target) bindingCalled(call *backend.BindingCalled) {
 	if call.Name == t.Realm.Binding() {
-		t.reported(call.Payload)
+		t.reported(call.Payload, call.Context)
 		return
 	}
 	t.Session.mu.Lock()

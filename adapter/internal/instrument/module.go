@@ -8,6 +8,15 @@ import (
 	"stepgate/adapter/internal/jssyntax"
 )
 
+// ReadRewritten reads a module that has had points added, which is good only for AsFunctionBody.
+func ReadRewritten(text string) (*Script, error) {
+	listing, ok := jssyntax.List(text)
+	if !ok {
+		return nil, ErrUnreadable
+	}
+	return &Script{Listing: listing, goal: Module}, nil
+}
+
 // AsFunctionBody returns edits that blank out what only a module may say, and move nothing.
 // The text can then be compiled without its imports, to learn where V8 stops in it. It must not be run.
 func (s *Script) AsFunctionBody() (edits Edits) {

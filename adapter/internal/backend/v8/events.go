@@ -26,7 +26,7 @@ func (t *thread) Listen(handle func(backend.Event)) (stop func()) {
 func decodeEvent(event cdp.Event) (backend.Event, error) {
 	switch event.Method {
 	case "Runtime.bindingCalled":
-		return decodeAs(event, func(call *backend.BindingCalled) backend.Event { return call })
+		return decodeAs(event, (*bindingCalled).plain)
 	case "Debugger.scriptParsed":
 		if !bytes.Contains(event.Params, []byte(`"scriptLanguage":"WebAssembly"`)) {
 			return decodeAs(event, (*scriptParsed).plain)
@@ -54,6 +54,14 @@ func decodeAs[Wire any](event cdp.Event, convert func(*Wire) backend.Event) (bac
 	}
 	return convert(&wire), nil
 }
+
+type bindingCalled struct {
+	Name    string `json:"name"`
+	Payload string `json:"payload"`
+	Context int    `json:"executionContextId"`
+}
+
+func (e *bindingCalled) plain() backend.Event { return (*backend.BindingCalled)(e) }
 
 type scriptParsed struct {
 	ScriptID     string `json:"scriptId"`

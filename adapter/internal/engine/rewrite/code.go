@@ -77,8 +77,8 @@ var (
 )
 
 // start returns the code that prepares an execution context for rewritten scripts, once it has the helper.
-// realm numbers the context, from 1.
-func start(global string, realm int) string {
+// realm is code that gives the context's number, from 1.
+func start(global, realm string) string {
 	marks, _ := json.Marshal(map[string]any{"global": global, "opening": instrument.Opening, "closing": instrument.Closing, "pairs": instrument.Traces()}) //nolint:errchkjson // Strings always encode.
-	return fmt.Sprintf("(function(){'use strict';%s\nreturn startHooks})()(this,%s,%d,%s)", hooksSource+crashSource, global, realm, marks)
+	return fmt.Sprintf("(function(){'use strict';%s\nreturn startHooks})()(this,%s,%s,%s)", hooksSource+crashSource, global, realm, marks)
 }

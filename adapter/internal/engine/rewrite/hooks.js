@@ -49,7 +49,8 @@ function startHooks(scope, helper, realm, marks) {
   const includes = uncurry(String.prototype.includes);
   const slice = uncurry(String.prototype.slice);
   const { process } = scope;
-  const outbox = createOutbox(kit, realm, () => process?._exiting === true);
+  let hidden = false;
+  const outbox = createOutbox(kit, realm, () => hidden || process?._exiting === true);
   // Returned promises are kept for the debugger to read at the end: the first and the last few.
   const FIRST_PROMISES = 100;
   const LAST_PROMISES = 2000;
@@ -183,6 +184,11 @@ function startHooks(scope, helper, realm, marks) {
     /** @type {unknown} */
     fatal: undefined,
     flush: outbox.close,
+    /** @type {(event: {persisted: boolean}) => void} Sends what is gathered as a page is left, and each later hit at once. */
+    leave(event) {
+      hidden = !event.persisted;
+      outbox.close();
+    },
     f: outbox.missed,
     t: outbox.failed,
     /** @type {(point: number) => boolean} Opens a hit, unless the point rests. */

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 
 	"stepgate/adapter/internal/backend"
@@ -13,18 +14,28 @@ import (
 // Names says what the helper is called in the debuggee, and what the function that halts it for a signal.
 type Names struct{ Global, Signal string }
 
+// signal returns code that defines that function. V8 would pass over its debugger statement in a script that has our name.
+func (n Names) signal() string {
+	return fmt.Sprintf("void(%s.c.signal=function %s(){debugger})", n.Global, n.Signal)
+}
+
 // Realms holds one thread's execution contexts that have had a rewritten script. It is safe for concurrent use.
 type Realms struct {
 	mu sync.Mutex
 	// all numbers each by its place, from 1.
 	all     []realm
 	resting []int
+	// closed is closed when any has sent all its reports. It is nil while nobody waits.
+	closed chan struct{}
 }
 
 type realm struct {
 	context int
 	// open is set while it may be keeping reports back.
 	open bool
+	// ahead is set for one that was adopted, and barred holds the points that may not act in it.
+	ahead  bool
+	barred []int
 }
 
 var errNoHooks = errors.New("the program did not let the probes' code in")
@@ -35,8 +46,7 @@ func (r *Realms) Prepare(ctx context.Context, in backend.Runtime, names Names, i
 	r.mu.Lock()
 	if !slices.ContainsFunc(r.all, func(known realm) bool { return known.context == id }) {
 		r.all = append(r.all, realm{context: id})
-		// V8 passes over a debugger statement in a script that has our name.
-		steps = append(steps, start(names.Global, len(r.all))+backend.OwnScript, fmt.Sprintf("void(%s.c.signal=function %s(){debugger})", names.Global, names.Signal))
+		steps = append(steps, start(names.Global, strconv.Itoa(len(r.all)))+backend.OwnScript, names.signal())
 		for _, point := range r.resting {
 			steps = append(steps, rest(names.Global, point, true))
 		}
@@ -53,12 +63,18 @@ func (r *Realms) Prepare(ctx context.Context, in backend.Runtime, names Names, i
 	return nil
 }
 
-// Note takes a batch whose reports have been delivered.
-func (r *Realms) Note(batch Batch) {
+// Note takes a context's batch, whose reports have been delivered.
+func (r *Realms) Note(batch Batch, id int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if batch.Realm >= 1 && batch.Realm <= len(r.all) {
-		r.all[batch.Realm-1].open = batch.Open
+	for i, one := range r.all {
+		if one.ahead && one.context == id || !one.ahead && i+1 == batch.Realm {
+			r.all[i].open = batch.Open
+		}
+	}
+	if !batch.Open && r.closed != nil {
+		close(r.closed)
+		r.closed = nil
 	}
 }
 
@@ -94,7 +110,7 @@ func (r *Realms) Rest(in backend.Runtime, global string, point int, resting bool
 		r.resting = append(r.resting, point)
 	}
 	for _, one := range r.all {
-		in.Evaluate(backend.Evaluation{Context: one.context, Code: rest(global, point, resting)})
+		in.Evaluate(backend.Evaluation{Context: one.context, Code: rest(global, point, resting || slices.Contains(one.barred, point))})
 	}
 }
 

@@ -57,6 +57,25 @@ func (c *cache) get(key cacheKey) any {
 	return nil
 }
 
+// take is get, and removes the value.
+func (c *cache) take(key cacheKey) any {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	element, ok := c.entries[key]
+	if !ok {
+		return nil
+	}
+	return c.remove(element).value
+}
+
+// remove needs mu.
+func (c *cache) remove(element *list.Element) *cacheEntry {
+	entry := c.byUse.Remove(element).(*cacheEntry)
+	delete(c.entries, entry.key)
+	c.bytes -= entry.bytes
+	return entry
+}
+
 func (c *cache) put(key cacheKey, value any, bytes int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -70,8 +89,6 @@ func (c *cache) put(key cacheKey, value any, bytes int) {
 	c.bytes += bytes - entry.bytes
 	entry.value, entry.bytes = value, bytes
 	for c.bytes > maxCacheBytes && c.byUse.Len() > minCacheEntries {
-		oldest := c.byUse.Remove(c.byUse.Back()).(*cacheEntry)
-		delete(c.entries, oldest.key)
-		c.bytes -= oldest.bytes
+		c.remove(c.byUse.Back())
 	}
 }

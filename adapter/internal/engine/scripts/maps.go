@@ -86,7 +86,7 @@ func (c *Script) index() {
 	ctx, cancel := context.WithTimeout(s.ctx, mapTimeout)
 	defer cancel()
 
-	loaded, err := c.readMap(ctx)
+	loaded, err := c.readMapOnce(ctx)
 	if err != nil {
 		if !errors.Is(err, sourcemaps.ErrNoMap) {
 			c.mapErr = err

@@ -18,7 +18,9 @@ type Script struct {
 
 	set      *Set
 	internal bool
-	dropped  atomic.Bool
+	// ahead is set for a script that Ahead has made.
+	ahead   bool
+	dropped atomic.Bool
 	// announced is when we learned of it.
 	announced time.Time
 	// evaluatedIn is the ES module whose eval made the script, if that is known. Otherwise

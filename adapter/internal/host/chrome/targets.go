@@ -45,7 +45,7 @@ func (b *Browser) listen(session *cdp.Session, parent *engine.Target) {
 			b.gone(b.conn.Session(params.SessionID), "the tab was closed")
 		case "Inspector.targetCrashed":
 			// A service worker reports so whenever it is stopped, and stays attached for its next start.
-			if parent != nil && parent.Type != "service_worker" {
+			if parent != nil && parent.Type != typeServiceWorker {
 				b.gone(session, "the tab crashed")
 			}
 		case "Target.targetInfoChanged":

@@ -12,6 +12,7 @@ import (
 
 var _ interface {
 	engine.Preinstaller
+	engine.Interceptor
 	engine.DocumentHost
 } = (*thread)(nil)
 

@@ -74,7 +74,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	options := probes.Options{
 		Owner: r.Client, Sessions: st.engines(), Labels: st.labels(), Disposable: st.fresh(), Private: st.own, Stream: stream,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
-		Compile: st.program != nil && os.Getenv(noCompileVariable) == "",
+		Compile: st.fresh() && os.Getenv(noCompileVariable) == "",
 	}
 	if r.Registry.Options.Terminal != nil {
 		options.FirstColumn = 1

@@ -18,7 +18,9 @@ type Header struct {
 // Request is held until it has had an answer. It belongs to one rule at a time.
 type Request struct {
 	RequestID, NetworkID, FrameID, ResourceType string
-	Request                                     struct {
+	// RedirectedRequestID is set if an earlier request that was held has led to this one.
+	RedirectedRequestID string
+	Request             struct {
 		URL, URLFragment, Method string
 		Headers                  map[string]string
 	}

@@ -40,11 +40,17 @@ func wantPlacement(t *testing.T, answer debugtest.JSON, breakpoints bool) {
 // wantSameRows traces under both placements. telling is a place in the script, which shows the placement.
 func wantSameRows(t *testing.T, project *debugtest.Project, command string, compiles bool, telling args, probes ...args) debugtest.JSON {
 	t.Helper()
+	return wantSameAnswers(t, project, compiles, telling, probes, func(agent *debugtest.Agent, all []args) debugtest.JSON {
+		return trace(agent, command, all...)
+	}).Want("exit_code", 0)
+}
+
+func wantSameAnswers(t *testing.T, project *debugtest.Project, compiles bool, telling args, probes []args, run func(*debugtest.Agent, []args) debugtest.JSON) debugtest.JSON {
+	t.Helper()
 	all := append(slices.Clip(probes), telling.With("values", []string{inCondition}))
-	compiled, halted := trace(project.MCP(), command, all...), trace(withBreakpoints(t, project).MCP(), command, all...)
+	compiled, halted := run(project.MCP(), all), run(withBreakpoints(t, project).MCP(), all)
 	wantPlacement(t, compiled, !compiles)
 	wantPlacement(t, halted, true)
-	compiled.Want("exit_code", 0)
 	for i := range probes {
 		for _, field := range []string{"verified", "hits", "columns", "rows"} {
 			path := fmt.Sprint("probes.", i, ".", field)

@@ -1,0 +1,82 @@
+package loading
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+
+	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/instrument"
+	"stepgate/sourcemaps"
+)
+
+// Script is a text that a page or a worker is about to get.
+type Script struct {
+	// URL and MapURL are those under which the runtime will announce it.
+	URL, MapURL string
+	Text        string
+	// Redirected says that it was asked for under another URL, which may become its name.
+	Redirected bool
+
+	frame       *frame
+	mayBeModule bool
+	goal        func() instrument.Goal
+	// inResponse turns edits of Text into those of the response.
+	inResponse func(instrument.Edits) instrument.Edits
+}
+
+func newScript(url, text string, in *frame) *Script {
+	s := &Script{URL: url, MapURL: sourcemaps.MapURLIn([]byte(text)), Text: text, frame: in, inResponse: func(edits instrument.Edits) instrument.Edits { return edits }}
+	if name := sourceURLIn(text); name != "" {
+		s.URL = name
+	}
+	s.goal = sync.OnceValue(func() instrument.Goal {
+		if s.mayBeModule {
+			if read, err := instrument.Read(text, instrument.Module); err == nil && len(read.AsFunctionBody()) > 0 {
+				return instrument.Module
+			}
+		}
+		return instrument.Classic
+	})
+	return s
+}
+
+// sourceURLIn returns the name that a text gives itself in a comment, or "".
+func sourceURLIn(text string) string {
+	const comment = "\n//# sourceURL="
+	at := strings.LastIndex(text, comment)
+	if at < 0 {
+		return ""
+	}
+	name, _, _ := strings.Cut(text[at+len(comment):], "\n")
+	if name = strings.TrimSpace(name); strings.ContainsAny(name, " \t\"'`") {
+		return ""
+	}
+	return name
+}
+
+// Goal is Module for a text that has what only a module may say. Chrome does not tell what any other will be.
+func (s *Script) Goal() instrument.Goal { return s.goal() }
+
+// Frame returns the id of the frame that loads the script, or whose worker does.
+func (s *Script) Frame() string { return s.frame.id }
+
+// Compile has the page compile a classic script of ours, which never runs and is not announced.
+// With keep it returns the script's id, which is good for as long as the document.
+func (s *Script) Compile(ctx context.Context, text string, keep bool) (id string, err error) {
+	world, err := s.frame.world(ctx)
+	if err != nil {
+		return "", err
+	}
+	var reply struct {
+		ScriptID         string
+		ExceptionDetails *struct{ Exception struct{ Description string } }
+	}
+	params := cdp.Params{"expression": text + backend.OwnScript, "sourceURL": "", "persistScript": keep, "executionContextId": world}
+	if err = s.frame.session.Call(ctx, "Runtime.compileScript", params, &reply); err == nil && reply.ExceptionDetails != nil {
+		err = errors.New(reply.ExceptionDetails.Exception.Description)
+	}
+	return reply.ScriptID, err
+}
