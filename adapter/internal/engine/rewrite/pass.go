@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stepgate/adapter/internal/instrument"
+	"stepgate/sourcemaps"
 )
 
 // Pass rewrites whole scripts of a launched program as they load. It needs no debugger.
@@ -38,11 +39,14 @@ type Loading struct {
 	URL  string
 	Goal instrument.Goal
 	Text string
+	// In a page, MapURL is its map as a header or its own comment names that, and Start is where it begins in its document if it is written there.
+	MapURL string
+	Start  sourcemaps.Position
 }
 
 // Thread is one thread of JavaScript under a Pass.
 type Thread struct {
-	// ID is its number in the session, from 1.
+	// ID is its number in the session, from 1. In a browser each document is a thread, and a Loading does not know its own.
 	ID   int
 	Side Side
 	// PID is that of its process, or 0 in a browser.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -56,6 +57,8 @@ type Browser struct {
 	// remote says that it runs on another machine.
 	remote bool
 	logger *zap.Logger
+	// passing is the pass in force, or nil.
+	passing atomic.Pointer[passing]
 
 	mu sync.Mutex
 	// wantedRoot is the target that becomes the root when it is attached.
@@ -97,6 +100,9 @@ func Attach(ctx context.Context, options engine.Options, endpoint launch.Endpoin
 
 func newBrowser(options engine.Options, conn *cdp.Conn, process *launch.Browser) *Browser {
 	b := &Browser{conn: conn, process: process, remote: options.Files.NoDisk, logger: options.Logger}
+	if options.Pass != nil {
+		b.passing.Store(newPassing(options.Pass))
+	}
 	b.Session = engine.NewSession(engine.Program{Kind: protocol.KindBrowser, Launched: process != nil, Traits: traits, Host: b}, options)
 	return b
 }

@@ -7,7 +7,6 @@ import (
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/backend"
-	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/backend/v8/intercept"
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/host/chrome/loading"
@@ -34,8 +33,8 @@ func (h *thread) InterceptScripts(prelude []string) (calls []backend.Pending) {
 	refused := func(url string, why error) {
 		logger.Debug("a script gets breakpoints, since it was not rewritten", zap.String("url", url), zap.Error(why))
 	}
-	inForce, _ := loading.Watch(t.Context(), h.session, t.RuntimeID, loading.Editor{
-		Spawn: t.Session.Spawn, Refused: refused, Wants: func(string) bool { return t.Session.Compiles() },
+	inForce, _ := h.watchScripts(loading.Editor{
+		Wants: t.Session.Compiles, Refused: refused,
 		Edit: func(ctx context.Context, script *loading.Script) instrument.Edits {
 			if script.Redirected {
 				refused(script.URL, errRedirected)
@@ -52,7 +51,7 @@ func (h *thread) InterceptScripts(prelude []string) (calls []backend.Pending) {
 			return edits
 		},
 	})
-	return append(calls, v8.Pending(inForce))
+	return append(calls, inForce)
 }
 
 // beforeLeaving holds a request for a document until the hits of the last one are in. Chrome drops what that sends once it is replaced.

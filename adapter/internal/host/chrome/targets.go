@@ -95,6 +95,9 @@ func (b *Browser) attached(through *cdp.Session, parent *engine.Target, session 
 	b.listen(session, t)
 	// Service workers come through the browser's own session, once each.
 	session.Send("Target.setAutoAttach", autoAttach([]cdp.Params{{"type": "service_worker", "exclude": true}, {}}))
+	if pass := b.passing.Load(); pass != nil {
+		pass.enter(t)
+	}
 	t.LetRun()
 	if isRoot {
 		close(arrived)

@@ -65,7 +65,11 @@ func (h *thread) runEverywhere(t *engine.Target, script string) backend.Pending 
 	if t.IsWorker() {
 		return t.Backend.Evaluate(backend.Evaluation{Code: script})
 	}
-	return v8.Pending(h.session.Send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": script, "runImmediately": true}))
+	return v8.Pending(h.runInEachDocument(script))
+}
+
+func (h *thread) runInEachDocument(script string) *cdp.Reply {
+	return h.session.Send("Page.addScriptToEvaluateOnNewDocument", cdp.Params{"source": script, "runImmediately": true})
 }
 
 // leave lets go of a target, and leaves it as we found it. It dismisses dialogs: Chrome

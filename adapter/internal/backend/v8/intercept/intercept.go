@@ -32,6 +32,8 @@ type Rule struct {
 	Patterns []Pattern
 	// Guard puts the rule before those that are not guards. Otherwise the oldest is first.
 	Guard bool
+	// Uncached turns the page's caches off. What it has in its memory cache would never be requested.
+	Uncached bool
 	// Handle sees every request that is held at the stage, also for another rule's patterns. It may run on the
 	// reader, and must not wait for a reply. Then or later, it calls one of Next, Fulfill and Fail.
 	Handle func(*Request)
@@ -74,6 +76,10 @@ func Add(session *cdp.Session, rule Rule) (inForce *cdp.Reply, remove func()) {
 
 // set needs mu.
 func (o *owner) set(rules []*Rule) *cdp.Reply {
+	isUncached := func(rule *Rule) bool { return rule.Uncached }
+	if uncached := slices.ContainsFunc(rules, isUncached); uncached != slices.ContainsFunc(o.rules, isUncached) {
+		o.session.Send("Network.setCacheDisabled", cdp.Params{"cacheDisabled": uncached})
+	}
 	o.rules = rules
 	var patterns []cdp.Params
 	for _, rule := range rules {

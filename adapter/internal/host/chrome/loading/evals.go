@@ -10,9 +10,9 @@ import (
 	"stepgate/adapter/internal/jssyntax"
 )
 
-// parts returns the named scripts that a bundle holds as strings for eval, as webpack's
+// evaluatedScripts returns the named scripts that a bundle holds as strings for eval, as webpack's
 // do in development. Without any, it returns the script itself.
-func (s *Script) parts() (parts []*Script) {
+func (s *Script) evaluatedScripts() (parts []*Script) {
 	if !strings.Contains(s.Text, `\n//# sourceURL=`) {
 		return []*Script{s}
 	}
@@ -27,7 +27,9 @@ func (s *Script) parts() (parts []*Script) {
 			continue
 		}
 		part := newScript("", text, s.frame)
-		part.inResponse = func(edits instrument.Edits) instrument.Edits { return inLiteral(edits, literal, int(token.Start)) }
+		part.inResponse = func(edits instrument.Edits) (instrument.Edits, error) {
+			return inLiteral(edits, literal, int(token.Start)), nil
+		}
 		parts = append(parts, part)
 	}
 	if len(parts) == 0 {

@@ -124,8 +124,6 @@ func (f *frame) markupSoFar(ctx context.Context) (string, error) {
 	return reply.Body, err
 }
 
-var errIntegrity = errors.New("the page checks its integrity")
-
 // pins reports whether the document names a digest of a script. It looks for the longest run of
 // letters and digits in each, since the other characters have several spellings in HTML and JSON.
 func (d document) pins(body []byte) bool {

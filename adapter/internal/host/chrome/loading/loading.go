@@ -5,185 +5,84 @@
 package loading
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"mime"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/backend/v8/intercept"
 	"stepgate/adapter/internal/instrument"
 )
 
+// Chrome's types of resources. A worker's own script, and what that imports as a module, are of the type Other.
 const (
-	// MaxBytes bounds a script that is changed. It travels twice, and a third longer.
-	MaxBytes = 64 << 20
-	// editTimeout bounds how long a script that has arrived is kept from its page.
-	editTimeout = 30 * time.Second
+	typeDocument = "Document"
+	typeScript   = "Script"
+	typeOther    = "Other"
 )
+
+// Page is a page, or an iframe in a process of its own.
+type Page struct {
+	Session *cdp.Session
+	// Frame is the id of its own frame.
+	Frame string
+	// Spawn starts a goroutine.
+	Spawn func(func())
+	// KeepLocal is called before a document or a worker's own script is changed. Chrome then takes that to be from
+	// the internet, and bars it from other local servers. An error says that this cannot be made up for.
+	KeepLocal func(ctx context.Context, url string, isOwnFrame bool) error
+}
 
 // Editor decides what becomes of a page's scripts.
 type Editor struct {
+	// Inline also asks for those that are written in a document. Uncached asks for those in the page's memory cache.
+	Inline, Uncached bool
 	// Wants is asked before a response is read. It runs on the reader.
-	Wants func(url string) bool
+	Wants func() bool
 	// Edit returns none for a script that is to stay as it is. Several calls may run at once.
 	Edit func(context.Context, *Script) instrument.Edits
 	// Refused is told of a script that stays as it is, although Edit has changed it or could not be asked.
 	Refused func(url string, why error)
-	// Spawn starts a goroutine.
-	Spawn func(func())
 }
 
-// Watch offers an editor the scripts that a page or an iframe's target loads, and those of its workers.
-// top is the id of the target's own frame. It does not wait.
-func Watch(ctx context.Context, session *cdp.Session, top string, editor Editor) (inForce *cdp.Reply, stop func()) {
-	return intercept.Add(session, intercept.Rule{
-		// A worker's own script, and what that imports as a module, are of the type Other.
-		Stage: intercept.AtResponse, Patterns: []intercept.Pattern{{Type: "Script"}, {Type: "Other"}},
-		Handle: func(held *intercept.Request) {
-			if !isScript(held) || !editor.Wants(held.Request.URL) {
-				held.Next()
-				return
-			}
-			editor.Spawn(func() {
-				answered := false
-				defer func() {
-					if !answered {
-						held.Next()
-					}
-				}()
-				to := frame{session: session, id: held.FrameID, top: top, mayBeWorker: held.ResourceType == "Other"}
-				answered = (&response{Request: held, frame: to}).edit(ctx, editor)
-			})
-		},
-	})
+// Watch offers an editor the scripts that a page and its workers load. It does not wait.
+func Watch(ctx context.Context, page Page, editor Editor) (inForce *cdp.Reply, stop func()) {
+	patterns := []intercept.Pattern{{Type: typeScript}, {Type: typeOther}}
+	if editor.Inline {
+		patterns = append(patterns, intercept.Pattern{Type: typeDocument})
+	}
+	return intercept.Add(page.Session, intercept.Rule{Stage: intercept.AtResponse, Patterns: patterns, Uncached: editor.Uncached, Handle: func(held *intercept.Request) {
+		if held.ResponseStatusCode != http.StatusOK || !editor.Wants() || !isScript(held) && (!editor.Inline || !isWholeDocument(held)) {
+			held.Next()
+			return
+		}
+		page.Spawn(func() {
+			answered := false
+			defer func() {
+				if !answered {
+					held.Next()
+				}
+			}()
+			to := frame{session: page.Session, id: held.FrameID, top: page.Frame, mayBeWorker: held.ResourceType == typeOther}
+			answered = (&response{Request: held, frame: to}).edit(ctx, page, editor)
+		})
+	}})
 }
+
+// usesCORS is true of every module but a worker's own script.
+func usesCORS(held *intercept.Request) bool { return held.Request.Headers["Origin"] != "" }
 
 func isScript(held *intercept.Request) bool {
-	if held.ResponseStatusCode != http.StatusOK || held.Request.Headers["Service-Worker"] != "" {
-		return false
-	}
 	kind := strings.ToLower(held.Header("Content-Type"))
 	if strings.Contains(kind, "javascript") || strings.Contains(kind, "ecmascript") {
-		return held.ResourceType == "Script" || held.ResourceType == "Other"
+		return held.ResourceType == typeScript || held.ResourceType == typeOther && held.Request.Headers["Service-Worker"] == ""
 	}
 	// A classic script may be of almost any type, but a module may be JSON, CSS or WebAssembly.
-	return held.ResourceType == "Script" && held.Request.Headers["Origin"] == ""
+	return held.ResourceType == typeScript && !usesCORS(held)
 }
 
-// response is a script that is held.
-type response struct {
-	*intercept.Request
-	frame frame
-	body  []byte
-}
-
-var (
-	errTooLarge = fmt.Errorf("it is larger than the limit of %d MB", MaxBytes>>20)
-	errEncoding = errors.New("it is not read as UTF-8")
-)
-
-const byteOrderMark = "\ufeff"
-
-// edit reports whether it has answered the request.
-func (r *response) edit(ctx context.Context, editor Editor) bool {
-	url := r.Request.Request.URL
-	if err := r.read(ctx); err != nil {
-		editor.Refused(url, err)
-		return false
-	}
-	ctx, cancel := context.WithTimeout(ctx, editTimeout)
-	defer cancel()
-	whole := r.script()
-	var edits instrument.Edits
-	var edited []string
-	for _, script := range whole.parts() {
-		if more := editor.Edit(ctx, script); len(more) > 0 {
-			edits, edited = append(edits, script.inResponse(more)...), append(edited, script.URL)
-		}
-	}
-	if len(edits) == 0 {
-		return false
-	}
-	err := r.mayChange(ctx, whole)
-	if err == nil {
-		err = r.Fulfill(r.ResponseStatusCode, r.ResponseStatusText, r.newHeaders(), []byte(edits.Apply(whole.Text))).Wait(ctx, nil)
-	}
-	if err != nil {
-		for _, url := range edited {
-			editor.Refused(url, err)
-		}
-	}
-	return err == nil
-}
-
-func (r *response) read(ctx context.Context) (err error) {
-	if size, _ := strconv.Atoi(r.Header("Content-Length")); size > MaxBytes {
-		return errTooLarge
-	}
-	switch r.body, err = r.Body(ctx); {
-	case len(r.body) > MaxBytes:
-		return errTooLarge
-	case !utf8.Valid(r.body):
-		return errEncoding
-	}
-	return err
-}
-
-func (r *response) script() *Script {
-	request := r.Request.Request
-	script := newScript(request.URL, strings.TrimPrefix(string(r.body), byteOrderMark), &r.frame)
-	// Only a module is sure to be fetched with CORS, unless it is a worker's own script.
-	script.mayBeModule = request.Headers["Origin"] != "" || r.ResourceType == "Other"
-	for _, name := range []string{"X-SourceMap", "SourceMap"} {
-		if header := r.Header(name); header != "" {
-			script.MapURL = header
-		}
-	}
-	script.Redirected = r.RedirectedRequestID != ""
-	return script
-}
-
-// mayChange returns why the page would refuse another text, or would not have read this one as we did.
-func (r *response) mayChange(ctx context.Context, whole *Script) error {
-	if r.Header("Unencoded-Digest")+r.Header("Signature") != "" {
-		return errIntegrity
-	}
-	page, err := r.frame.describe(ctx)
-	switch {
-	case err != nil:
-		return fmt.Errorf("its page could not be asked whether it checks the script: %w", err)
-	case page.pins(r.body):
-		return errIntegrity
-	case !slices.ContainsFunc(r.body, func(b byte) bool { return b >= utf8.RuneSelf }), bytes.HasPrefix(r.body, []byte(byteOrderMark)):
-		return nil
-	}
-	_, parameters, _ := mime.ParseMediaType(r.Header("Content-Type"))
-	if declared := parameters["charset"]; isUTF8(declared) || declared == "" && page.readsUTF8() || whole.Goal() == instrument.Module {
-		return nil
-	}
-	return errEncoding
-}
-
-func isUTF8(label string) bool { return strings.EqualFold(strings.ReplaceAll(label, "-", ""), "utf8") }
-
-// newHeaders keeps our text out of the page's memory cache, from which a later load would not come by.
-func (r *response) newHeaders() []intercept.Header {
-	// The cookies have been stored already.
-	outdated := []string{"cache-control", "content-encoding", "content-length", "content-type", "etag", "last-modified", "set-cookie", "transfer-encoding"}
-	headers := slices.DeleteFunc(slices.Clone(r.ResponseHeaders), func(header intercept.Header) bool {
-		return slices.Contains(outdated, strings.ToLower(header.Name))
-	})
-	kind, _, _ := strings.Cut(r.Header("Content-Type"), ";")
-	if kind == "" {
-		kind = "text/plain"
-	}
-	return append(headers, intercept.Header{Name: "Content-Type", Value: kind + "; charset=utf-8"}, intercept.Header{Name: "Cache-Control", Value: "no-store"})
+// isWholeDocument is false for one that is streamed, which must not wait for its end.
+func isWholeDocument(held *intercept.Request) bool {
+	return held.ResourceType == typeDocument && strings.HasPrefix(strings.ToLower(held.Header("Content-Type")), "text/html") &&
+		held.Header("Content-Length") != "" && held.Header("Content-Disposition") == ""
 }

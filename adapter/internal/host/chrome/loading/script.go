@@ -17,6 +17,8 @@ type Script struct {
 	// URL and MapURL are those under which the runtime will announce it.
 	URL, MapURL string
 	Text        string
+	// Start is where it begins in its document, if it is written there.
+	Start sourcemaps.Position
 	// Redirected says that it was asked for under another URL, which may become its name.
 	Redirected bool
 
@@ -24,11 +26,12 @@ type Script struct {
 	mayBeModule bool
 	goal        func() instrument.Goal
 	// inResponse turns edits of Text into those of the response.
-	inResponse func(instrument.Edits) instrument.Edits
+	inResponse func(instrument.Edits) (instrument.Edits, error)
 }
 
 func newScript(url, text string, in *frame) *Script {
-	s := &Script{URL: url, MapURL: sourcemaps.MapURLIn([]byte(text)), Text: text, frame: in, inResponse: func(edits instrument.Edits) instrument.Edits { return edits }}
+	s := &Script{URL: url, MapURL: sourcemaps.MapURLIn([]byte(text)), Text: text, frame: in}
+	s.inResponse = func(edits instrument.Edits) (instrument.Edits, error) { return edits, nil }
 	if name := sourceURLIn(text); name != "" {
 		s.URL = name
 	}

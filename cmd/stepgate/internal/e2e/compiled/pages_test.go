@@ -45,10 +45,10 @@ func TestAPageGivesTheSameRows(t *testing.T) {
 	).Want("probes.0.hits", 6).Want("probes.1.hits", 1).Want("probes.2.hits", 6).Want("probes.3.hits", 4).Want("probes.4.hits", 5)
 }
 
-// library tells the server how it was loaded, and how it reads a letter that is not ASCII.
+// library tells the server how it was loaded. It goes by another origin, which only a local page may reach.
 const library = `(function loaded() {
   const how = /how=(\w+)/.exec(new Error().stack)[1], letters = 'é'.length;
-  fetch('/loaded?how=' + how); // @loaded
+  fetch('//localhost:' + location.port + '/loaded?how=' + how, {mode: 'no-cors'}); // @loaded
 })();
 `
 
@@ -65,7 +65,7 @@ var ways = map[string]way{
 	"preloaded":    {markup: `<link rel="preload" as="script" href="SRC"><script defer src="SRC"></script>`},
 	"gzip":         {markup: `<script src="SRC"></script>`},
 	"bom":          {markup: `<script charset="latin1" src="SRC"></script>`},
-	"policy":       {markup: `<meta http-equiv="Content-Security-Policy" content="default-src 'self'; require-trusted-types-for 'script'"><script src="SRC"></script>`},
+	"policy":       {markup: `<meta http-equiv="Content-Security-Policy" content="script-src 'self'; require-trusted-types-for 'script'"><script src="SRC"></script>`},
 	"crossSite":    {markup: `<script src="SRC"></script>`},
 	"worker":       {markup: `<script>new Worker("SRC")</script>`},
 	"moduleWorker": {markup: `<script>new Worker("SRC", {type: "module"})</script>`},
@@ -73,8 +73,9 @@ var ways = map[string]way{
 	"imported":     {markup: `<script>new Worker("/importer.js")</script>`},
 	"otherDigest":  {markup: `<script src="/empty.js" integrity="sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU="></script><script src="SRC"></script>`},
 
-	"latin1":   {`<script charset="latin1" src="SRC"></script>`, true},
-	"redirect": {`<script src="SRC&moved"></script>`, true},
+	"crossSiteWorker": {`<script>new Worker("SRC")</script>`, true},
+	"latin1":          {`<script charset="latin1" src="SRC"></script>`, true},
+	"redirect":        {`<script src="SRC&moved"></script>`, true},
 	// The parser waits for the first script, while the browser fetches the second.
 	"integrity":    {`<script src="/waiting.js"></script><script src="SRC" integrity="DIGEST"></script>`, true},
 	"setIntegrity": {`<body onload='document.body.append(Object.assign(document.createElement("script"), {src: "SRC", integrity: "DIGEST"}))'>`, true},
@@ -116,7 +117,7 @@ func serveWays(t *testing.T) string {
 		case "/":
 			for how := range ways {
 				host := r.Host
-				if how == "crossSite" {
+				if strings.HasPrefix(how, "crossSite") {
 					host = strings.Replace(host, "127.0.0.1", "localhost", 1)
 				}
 				text += fmt.Sprintf(`<iframe src="//%s/frame?how=%s"></iframe>`, host, how)
