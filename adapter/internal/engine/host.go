@@ -30,6 +30,8 @@ type Traits struct {
 	ImportsInEvaluation bool
 	// UnmarkedEchoes says that the raw output which repeats a console call cannot be told from the rest.
 	UnmarkedEchoes bool
+	// HasNodeHooks says that the program has Node's own async_hooks, diagnostics channels and handles.
+	HasNodeHooks bool
 	// NoTarget is the message for a request that finds no thread in a live session.
 	NoTarget string
 }

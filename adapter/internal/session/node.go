@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"stepgate/adapter/internal/access"
@@ -12,6 +13,7 @@ import (
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/host/node"
+	"stepgate/adapter/internal/host/wrapper"
 	"stepgate/adapter/protocol"
 )
 
@@ -106,6 +108,19 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 	s.Output = ConsoleOnly
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true}
 	s.foreignProcess = args.PID != 0 || !isPageSocket(endpoint.URL)
+	if tree := wrapper.Of(ctx, args.PID); tree != nil {
+		programs := func(ctx context.Context) []int {
+			return slices.DeleteFunc(tree.Programs(ctx), func(pid int) bool { return grant.PermitProcess(pid) != nil })
+		}
+		// A wrapper that runs no Node program is taken for what it is.
+		if len(programs(ctx)) > 0 {
+			wrapped, err := node.AttachBelow(ctx, s.followOutgoing(options), args.PID, programs)
+			if err == nil {
+				s.Session = wrapped.Session
+			}
+			return err
+		}
+	}
 	s.attached, err = node.Attach(ctx, s.followOutgoing(options), args.PID, endpoint)
 	if err == nil {
 		s.Session, s.inspectorURL = s.attached.Session, s.attached.Endpoint().URL

@@ -30,12 +30,6 @@ var (
 // mainContext is the first execution context of a process or a worker.
 const mainContext = 1
 
-// Fits reports whether a target is a thread that can be tapped.
-func Fits(t *engine.Target) bool {
-	_, ok := t.Host.(engine.ProcessHost)
-	return ok
-}
-
 // Function returns the source of a function that passes its arguments on to one of the script's.
 func (s Script) Function(name string) string {
 	return fmt.Sprintf("function(...args){%s\n%s\nreturn %s(...args)}", kit, s, name)

@@ -49,12 +49,20 @@ func Processes(ctx context.Context) ([]protocol.Process, error) {
 	slices.Sort(pids)
 	list := []protocol.Process{}
 	for _, pid := range pids {
-		executable, _ := processOf(int(pid)).ExeWithContext(ctx)
-		if nodeName().MatchString(filepath.Base(executable)) && isOwn(ctx, int(pid)) && !isOurLauncher(ctx, int(pid)) {
+		if IsNode(ctx, int(pid)) && isOwn(ctx, int(pid)) && !isOurLauncher(ctx, int(pid)) {
 			list = append(list, describe(ctx, int(pid)))
 		}
 	}
 	return list, nil
+}
+
+// IsAlive reports whether a process exists and has not ended.
+func IsAlive(pid int) bool { return isAlive(pid) }
+
+// IsNode reports whether a process runs Node's executable.
+func IsNode(ctx context.Context, pid int) bool {
+	executable, _ := processOf(pid).ExeWithContext(ctx)
+	return nodeName().MatchString(filepath.Base(executable))
 }
 
 // isOurLauncher reports whether a Node process is the npm package's, which only waits for a stepgate.

@@ -21,6 +21,9 @@ import (
 type Attached struct {
 	program
 	root *engine.Target
+	// name is that of its target, and isRoot says that this is the session's root. shares is set where the session has other processes.
+	name           string
+	isRoot, shares bool
 	// ending is set once the program's code has ended, and closing once we have begun to leave.
 	ending, closing atomic.Bool
 	exitCode        atomic.Pointer[int]
@@ -32,8 +35,18 @@ const failedAttachPatience = time.Second
 // Attach connects to a running Node process: the one with that pid, whose inspector it opens
 // if need be, or for 0 the one at endpoint.
 func Attach(ctx context.Context, options engine.Options, pid int, endpoint launch.Endpoint) (*Attached, error) {
-	n := &Attached{}
+	n := &Attached{name: "process", isRoot: true}
 	s := engine.NewSession(engine.Program{Kind: protocol.KindNode, Traits: traits(false), Host: n}, options)
+	if err := n.join(ctx, s, options, pid, endpoint); err != nil {
+		s.Abandon()
+		return nil, err
+	}
+	n.whenGone(s.Finish)
+	return n, nil
+}
+
+// join brings the process into a session, or leaves it as it was.
+func (n *Attached) join(ctx context.Context, s *engine.Session, options engine.Options, pid int, endpoint launch.Endpoint) error {
 	a := &attachment{logger: options.Logger, attachmentState: attachmentState{Global: s.Global(), PID: pid, Endpoint: endpoint}}
 	n.program = program{Session: s, logger: options.Logger, remote: options.Files.NoDisk, attachment: a}
 	err := a.connect(ctx)
@@ -42,39 +55,50 @@ func Attach(ctx context.Context, options engine.Options, pid int, endpoint launc
 	}
 	if err != nil {
 		left := a.withdraw(failedAttachPatience, n.stopAdopting())
-		s.Abandon()
 		if known, ok := errors.AsType[*protocol.Error](err); ok && left != "" {
 			err = protocol.Errorf(known.Code, "%s. For now, %s.", strings.TrimSuffix(known.Message, "."), left)
 		}
-		return nil, err
+		return err
 	}
 	n.root.LetRun()
-	conn := a.conn
-	s.Spawn(func() {
+	return nil
+}
+
+// whenGone calls ended if the connection is closed from the program's side. It does not wait.
+func (n *Attached) whenGone(ended func(engine.End)) {
+	conn := n.attachment.conn
+	n.Session.Spawn(func() {
 		<-conn.Done()
 		if !n.closing.Load() {
 			// A process that has ended waits for the watchdog's copy of the socket too.
-			a.withdraw(engine.CloseTimeout, nil)
-			s.Finish(n.end())
+			n.attachment.withdraw(engine.CloseTimeout, nil)
+			ended(n.end())
 		}
 	})
-	return n, nil
 }
 
-// adopt makes the process the session's root.
+// owns reports whether a target is the process or one of its workers.
+func (n *Attached) owns(t *engine.Target) bool {
+	h, ok := t.Host.(*thread)
+	return ok && h.program == &n.program
+}
+
+// adopt makes a target of the process.
 func (n *Attached) adopt(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	conn, endpoint := n.attachment.conn, n.attachment.Endpoint
 	info := found{
-		TargetSpec: engine.TargetSpec{Name: "process", RuntimeID: inspectorID(endpoint.URL)}, url: endpoint.TargetURL, title: endpoint.Title,
-		root: true, atExit: func() { n.ending.Store(true) },
+		TargetSpec: engine.TargetSpec{Name: n.name, RuntimeID: inspectorID(endpoint.URL)}, url: endpoint.TargetURL, title: endpoint.Title,
+		root: n.isRoot, atExit: func() { n.ending.Store(true) },
 	}
 	nodeJS.call(conn.Root(), "keepInspector")
 	exitJS.call(conn.Root(), "watchWorkers", workerWatch(n.Session.Global()))
 	n.watchExit(conn.Root())
-	n.root = n.program.adopt(conn, info)
+	if n.root = n.program.adopt(conn, info); n.root == nil {
+		return context.Canceled // The session is closing.
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, v8.ConnectTimeout)
 	defer cancel()
@@ -135,6 +159,9 @@ func (n *Attached) Close(ctx context.Context) (left string) {
 	workers := n.stopAdopting()
 	var answered atomic.Bool
 	s.Each(ctx, func(t *engine.Target) {
+		if !n.owns(t) {
+			return
+		}
 		if leaveTarget(ctx, t); t == n.root && ctx.Err() == nil {
 			answered.Store(true)
 		}
@@ -150,9 +177,11 @@ func (n *Attached) Close(ctx context.Context) (left string) {
 // stopAdopting lets every later thread run undebugged, and returns the connections to the present workers.
 func (n *Attached) stopAdopting() (workers []*cdp.Session) {
 	n.closing.Store(true)
-	n.Session.StopAdopting()
+	if !n.shares {
+		n.Session.StopAdopting()
+	}
 	for _, t := range n.Session.Targets() {
-		if !t.Process {
+		if !t.Process && n.owns(t) {
 			workers = append(workers, sessionOf(t))
 		}
 	}

@@ -25,7 +25,7 @@ func traits(launched bool) engine.Traits {
 		Traits: scripts.Traits{
 			Internal: []string{"node:"}, Unannounced: unannounced, LocalFiles: true, OtherDisk: !launched, CommonJS: true, MapsOwnStacks: true,
 		},
-		Runtime: Runtime, EvaluatesWhileHeld: true, LoaderCatchesThrows: true,
+		Runtime: Runtime, EvaluatesWhileHeld: true, LoaderCatchesThrows: true, HasNodeHooks: true,
 		NoTarget: "no Node process is running in this session right now; try again when one has started",
 	}
 }

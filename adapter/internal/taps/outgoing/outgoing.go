@@ -97,7 +97,7 @@ func (r *Recorder) Follow(t *engine.Target) { r.follow(t) }
 func (r *Recorder) follow(t *engine.Target) *taps.Tap {
 	h := &thread{target: t, open: map[int]*exchange{}}
 	r.mu.Lock()
-	wanted := r.started && r.threads[t] == nil && taps.Fits(t)
+	wanted := r.started && r.threads[t] == nil && t.Traits.HasNodeHooks
 	if wanted {
 		r.threads[t] = h
 	}

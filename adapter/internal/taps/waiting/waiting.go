@@ -67,7 +67,7 @@ func Start(ctx context.Context, sessions []*engine.Session, held bool) (*Watch, 
 func (w *Watch) add(t *engine.Target, whole bool) *track {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.stopped || !taps.Fits(t) {
+	if w.stopped || !t.Traits.HasNodeHooks {
 		return nil
 	}
 	k := &track{whole: whole}
@@ -102,7 +102,7 @@ func (w *Watch) Look(ctx context.Context, sessions []*engine.Session, limit int)
 	byTarget := map[*engine.Target]*findings{}
 	var looks sync.WaitGroup
 	for _, s := range sessions {
-		for _, t := range slices.DeleteFunc(s.Targets(), func(t *engine.Target) bool { return !taps.Fits(t) }) {
+		for _, t := range slices.DeleteFunc(s.Targets(), func(t *engine.Target) bool { return !t.Traits.HasNodeHooks }) {
 			found := &findings{target: t}
 			byTarget[t] = found
 			looks.Go(func() { found.err = found.look(ctx, tracks[t]) })

@@ -13,6 +13,7 @@ import (
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/host/node"
+	"stepgate/adapter/internal/host/wrapper"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -107,7 +108,7 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *pr
 			st.program, err = s.LaunchNode(ctx, options, spec, nil)
 		}
 	case subject.PID != 0:
-		if open := sessionOfProcess(r, subject.PID); open != nil {
+		if open := sessionOfProcess(ctx, r, subject.PID); open != nil {
 			// Two debuggers in one process would each see the other's stops.
 			return st.findOpen(ctx, open.ID)
 		}
@@ -139,10 +140,14 @@ func (st *stage) attachTo(ctx context.Context, s *session.Session, inspector pro
 	return err
 }
 
-// sessionOfProcess returns the open session that debugs a process, or nil.
-func sessionOfProcess(r *dispatch.Request, pid int) *session.Session {
+// sessionOfProcess returns the open session that debugs a process, or a program below it if it is a wrapper, or nil.
+func sessionOfProcess(ctx context.Context, r *dispatch.Request, pid int) *session.Session {
+	pids := []int{pid}
+	if tree := wrapper.Of(ctx, pid); tree != nil {
+		pids = append(pids, tree.Programs(ctx)...)
+	}
 	for _, s := range r.Visible() {
-		if !s.Traits.HasPages && slices.ContainsFunc(s.Targets(), func(t *engine.Target) bool { return t.IsProcess(pid) }) {
+		if !s.Traits.HasPages && slices.ContainsFunc(s.Targets(), func(t *engine.Target) bool { return slices.ContainsFunc(pids, t.IsProcess) }) {
 			return s
 		}
 	}

@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"engine/binding", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
 	{"health", "host/launch", "probes", "profile", "taps", "browser"},
-	{"host/guest"},
+	{"host/guest", "host/wrapper"},
 	{"host/node", "host/chrome"},
 	{"errcode", "access", "handles"},
 	{"dapconn", "session", "runtimetable"},
