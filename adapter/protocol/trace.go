@@ -32,7 +32,7 @@ var EndTrace = Command[None, None]{Name: "end_trace", Effect: Observe}
 
 // TraceArgs are the arguments of Trace.
 type TraceArgs struct {
-	Probes []Probe `json:"probes" items:"1" desc:"Each is {file,line}, {file,function}, {exceptions} or {writes}"`
+	Probes []Probe `json:"probes" items:"1" desc:"Each is {file,line}, {file,function}, {exceptions}, {writes} or {requests}"`
 	Subject
 	Trigger   *Trigger `json:"trigger,omitempty" desc:"Done once the probes are armed"`
 	MaxHits   int      `json:"max_hits,omitempty"`
@@ -41,7 +41,7 @@ type TraceArgs struct {
 	MaxRows   int      `json:"max_rows,omitempty" max:"200" desc:"Default 20"`
 }
 
-// Probe has one of Line, Function, Exceptions and Writes.
+// Probe has one of Line, Function, Exceptions, Writes and Requests.
 type Probe struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
@@ -54,6 +54,7 @@ type Probe struct {
 	Exceptions string `json:"exceptions,omitempty" enum:"uncaught,mine" desc:"mine: any throw through your code, even if caught"`
 	Writes     string `json:"writes,omitempty" desc:"Object or property to watch, in file's scope"`
 	Deep       bool   `json:"deep,omitempty"`
+	Requests   bool   `json:"requests,omitempty" desc:"Each outgoing request"`
 }
 
 // The values of Probe.Exceptions.

@@ -32,6 +32,7 @@ type traceCommand struct {
 	Writes     []string       `placeholder:"EXPR" sep:"none" help:"Show who writes to this object or property."`
 	Deep       bool           `help:"With --writes, watch nested objects too."`
 	File       string         `placeholder:"FILE" help:"The module in whose scope --writes and --evaluate are read."`
+	Requests   bool           `help:"Show each request that the program sends, with its status and line."`
 	MaxRows    uint           `placeholder:"50" default:"50" help:"How many of a table's first and last rows to show."`
 	Trigger    triggerFlags   `embed:"" group:"Trigger:"`
 }
@@ -43,7 +44,7 @@ func (c *traceCommand) Help() string {
 		"    stepgate trace cart.ts#total --lines -- node dist/main.js\n" +
 		"    stepgate trace --exceptions -- vitest run\n" +
 		"    stepgate trace --writes config --deep --pid 4242 --http http://localhost:3000/\n\n" +
-		"Lines with templates print as they are hit. With a line without one, a function, --exceptions, --writes or a trigger, tables follow at the end or at Ctrl-C.\n" +
+		"Lines with templates print as they are hit. With a line without one, a function, --exceptions, --writes, --requests or a trigger, tables follow at the end or at Ctrl-C.\n" +
 		"A command's output and exit code pass through, and it ends when the trace does. A program that was already running runs on."
 }
 
@@ -81,6 +82,9 @@ func (c *traceCommand) plan(target trace.Target) (*trace.Trace, error) {
 	var probes []protocol.Probe
 	if c.Exceptions != "" {
 		probes = append(probes, protocol.Probe{Exceptions: string(c.Exceptions)})
+	}
+	if c.Requests {
+		probes = append(probes, protocol.Probe{Requests: true})
 	}
 	for _, expression := range c.Writes {
 		probes = append(probes, protocol.Probe{Writes: expression, File: c.File, Deep: c.Deep})

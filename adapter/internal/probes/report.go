@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/probes/sent"
 	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 )
@@ -41,6 +42,9 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 		order[i], statuses[i] = i, p.status()
 		for s := range p.armed {
 			p.cutShort = p.cutShort || s.Ended() != nil && s.Ended().Abrupt
+		}
+		if p.Requests {
+			sent.Locate(ctx, &p.table)
 		}
 		if exceptions, ok := p.listener.(*exceptionProbe); ok {
 			exceptions.locateUnseen(ctx)

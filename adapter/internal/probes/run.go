@@ -22,6 +22,7 @@ import (
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/probes/account"
 	"stepgate/adapter/internal/probes/budget"
+	"stepgate/adapter/internal/probes/sent"
 	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -45,6 +46,8 @@ type Options struct {
 	MaxRows int
 	// FirstColumn is the number that the client gives a line's first column.
 	FirstColumn int
+	// Requests is for the probes of requests.
+	Requests sent.Feed
 	// Stream may be nil.
 	Stream *Stream
 }
@@ -119,6 +122,10 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}
 		p.table = table.Table{MaxRows: options.MaxRows}
 		switch {
+		case spec.Requests:
+			p.listener = &requestProbe{probe: p}
+			run.probes = append(run.probes, p)
+			continue
 		case spec.Line != 0:
 			p.listener = &lineProbe{probe: p}
 		case spec.Function != "":
@@ -152,6 +159,11 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 					s.AddPoint(armed)
 				}
 			}
+		}
+	}
+	for _, p := range run.probes {
+		if requests, ok := p.listener.(*requestProbe); ok {
+			requests.listen(ctx)
 		}
 	}
 	for _, s := range options.Sessions {
@@ -225,7 +237,7 @@ func (r *Run) Prepare(ctx context.Context) {
 			writes.watcher.Reach(ctx)
 		}
 	}
-	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 })
+	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 && !p.Requests })
 	for s, paying := range r.accounts {
 		paying.Spend(switchCost*time.Duration(len(r.probes)) + min(time.Since(began), longestSearch))
 		if wantsStacks && !s.Traits.CheapAsyncStacks && !s.Launched && !paying.Busy {
@@ -271,6 +283,9 @@ func (p *probe) missed(record engine.Record) {
 }
 
 func (p *probe) remove(ctx context.Context) {
+	if requests, ok := p.listener.(*requestProbe); ok {
+		requests.gap = requests.stop()
+	}
 	for s, armed := range p.armed {
 		s.RemovePoint(ctx, armed)
 	}
@@ -298,6 +313,9 @@ func (r *Run) State() State {
 	state := State{Hits: r.hits, Active: r.active, Full: r.full(), Deaf: true}
 	for i, p := range r.probes {
 		state.Deaf = state.Deaf && (hopeless[i] || p.over)
+		if requests, ok := p.listener.(*requestProbe); ok {
+			state.Busy = state.Busy || requests.unanswered > 0
+		}
 		if calls, ok := p.listener.(*functionProbe); ok {
 			state.Busy = state.Busy || len(calls.unended) > 0 || slices.ContainsFunc(calls.open, func(c *call) bool { return !c.returning })
 		}

@@ -1,11 +1,13 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/journal"
+	"stepgate/adapter/internal/probes/sent"
 	"stepgate/adapter/internal/taps/outgoing"
 	"stepgate/adapter/protocol"
 )
@@ -35,9 +37,36 @@ func (s *Session) followOutgoing(options engine.Options) engine.Options {
 	return s.following(options, s.Outgoing.Follow)
 }
 
-func (s *Session) recordRequest(entry protocol.NetworkEntry, initiator scripts.Trace) (update func(func(*protocol.NetworkEntry))) {
+// ListenToRequests tells a listener of each request from now on, until stop is called.
+func (s *Session) ListenToRequests(listener sent.Listener) (stop func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requestListeners = append(slices.Clip(s.requestListeners), &listener)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.requestListeners = slices.DeleteFunc(slices.Clone(s.requestListeners), func(other *sent.Listener) bool { return other == &listener })
+	}
+}
+
+// recordRequest runs on a reader, as does update.
+func (s *Session) recordRequest(t *engine.Target, entry protocol.NetworkEntry, initiator scripts.Trace) (update func(func(*protocol.NetworkEntry))) {
 	seq := s.Requests.Add(time.Now(), NetworkRequest{entry, initiator}, len(entry.URL)).Seq
+	s.mu.Lock()
+	listeners := s.requestListeners
+	s.mu.Unlock()
+	var followers []func(protocol.NetworkEntry)
+	for _, listener := range listeners {
+		if changed := (*listener)(t, entry, initiator); changed != nil {
+			followers = append(followers, changed)
+		}
+	}
+	// The caller makes one update at a time. The journal may have dropped the entry that the followers still need.
 	return func(change func(*protocol.NetworkEntry)) {
-		s.Requests.Update(seq, func(recorded *NetworkRequest) { change(&recorded.NetworkEntry) })
+		change(&entry)
+		s.Requests.Update(seq, func(recorded *NetworkRequest) { recorded.NetworkEntry = entry })
+		for _, changed := range followers {
+			changed(entry)
+		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/journal"
+	"stepgate/adapter/internal/probes/sent"
 	"stepgate/adapter/internal/taps/outgoing"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -70,6 +71,8 @@ type Session struct {
 	logged  int64
 	end     *engine.End
 	dialog  *protocol.Dialog
+	// requestListeners is replaced, and never changed in place.
+	requestListeners []*sent.Listener
 	// abandoned is set once the last client has asked that a launched program run on.
 	abandoned bool
 }

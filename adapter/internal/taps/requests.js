@@ -85,6 +85,8 @@ class Exchanges {
   seen = new WeakSet();
   /** @type {{url: string, stack: Frame[]} | undefined} The next hop starts with none of the program's frames. */
   lastRedirect;
+  /** The program may put a fake in its place later. */
+  now = Date.now;
   lastID = 0;
   skipped = 0;
 
@@ -125,7 +127,7 @@ class Exchanges {
     /** @type {Exchange} */
     const exchange = { id: ++this.lastID, began, url: start.url, stack, undos: [], bodies: { sent: { bytes: 0, held: [] }, received: { bytes: 0, held: [] } } };
     this.open.set(request, exchange);
-    this.tell({ id: exchange.id, start: { ...start, stack }, skipped: this.skipped });
+    this.tell({ id: exchange.id, start: { ...start, stack, ts: this.now() }, skipped: this.skipped });
     return exchange;
   }
 

@@ -91,7 +91,7 @@ type request struct {
 // event has the fields of all the Network events that are followed.
 type event struct {
 	RequestID, LoaderID, FrameID, Type, URL string
-	Timestamp                               float64
+	Timestamp, WallTime                     float64
 	Request                                 struct {
 		URL, Method     string
 		Headers         map[string]string
@@ -212,6 +212,7 @@ func (f *Follower) begin(source *Source, e *event, previous *request) {
 	}
 	x := f.exchange(e.RequestID)
 	r.update = source.Record(protocol.NetworkEntry{
+		Stamp:     protocol.Stamp{TS: int64(e.WallTime * 1000)},
 		RequestID: e.RequestID, SessionID: source.ID, Method: e.Request.Method, URL: r.url, Type: e.Type, Mocked: x.mockedURL == r.url,
 	}, e.Initiator.Stack.Frames())
 	x.hops = append(x.hops, r)

@@ -34,10 +34,12 @@ func Probes(specs []protocol.Probe) error {
 
 // Probe returns what is wrong with one probe, or "".
 func Probe(spec protocol.Probe) (protocol.Code, string) {
-	kinds := slices.DeleteFunc([]bool{spec.Line != 0, spec.Function != "", spec.Exceptions != "", spec.Writes != ""}, func(is bool) bool { return !is })
+	kinds := slices.DeleteFunc([]bool{spec.Line != 0, spec.Function != "", spec.Exceptions != "", spec.Writes != "", spec.Requests}, func(is bool) bool { return !is })
 	switch {
 	case len(kinds) != 1:
-		return protocol.CodeInvalidArg, "needs exactly one of line, function, exceptions and writes"
+		return protocol.CodeInvalidArg, "needs exactly one of line, function, exceptions, writes and requests"
+	case spec.Requests && spec.File != "":
+		return protocol.CodeInvalidArg, "has file, which a probe with requests does not take"
 	case spec.Line < 0:
 		return protocol.CodeInvalidArg, "has a line below 1"
 	case spec.Column < 0 || spec.Column > 0 && spec.Line == 0:

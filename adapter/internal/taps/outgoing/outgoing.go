@@ -35,7 +35,7 @@ const (
 var lastID atomic.Int64
 
 // Record adds a request to a journal, and returns the way to update it. Neither function may block.
-type Record func(protocol.NetworkEntry, scripts.Trace) (update func(func(*protocol.NetworkEntry)))
+type Record func(*engine.Target, protocol.NetworkEntry, scripts.Trace) (update func(func(*protocol.NetworkEntry)))
 
 // Recorder records one session's requests, from Start until the session leaves the program. It is safe for concurrent use.
 type Recorder struct {
@@ -157,6 +157,7 @@ type message struct {
 	ID, Skipped int
 	Start       *struct {
 		Type, Method, URL string
+		TS                int64
 		Headers           pairs
 		Stack             []taps.Frame
 	}
@@ -208,7 +209,8 @@ func (r *Recorder) receive(h *thread, text string) {
 		for _, spot := range trace {
 			spot.Script.ReadMapAhead()
 		}
-		x.update = r.record(protocol.NetworkEntry{
+		x.update = r.record(h.target, protocol.NetworkEntry{
+			Stamp:     protocol.Stamp{TS: start.TS},
 			RequestID: x.id, SessionID: h.target.ID(), Method: start.Method, URL: keptURL(start.URL), Type: start.Type,
 			NetworkHeaders: &protocol.NetworkHeaders{RequestHeaders: start.Headers.kept()},
 		}, trace)

@@ -102,6 +102,8 @@ func (w *Watch) Look(ctx context.Context, sessions []*engine.Session, limit int)
 	byTarget := map[*engine.Target]*findings{}
 	var looks sync.WaitGroup
 	for _, s := range sessions {
+		// Places can be mapped only in the scripts that a debugger has announced.
+		s.NeedDebuggers()
 		for _, t := range slices.DeleteFunc(s.Targets(), func(t *engine.Target) bool { return !t.Traits.HasNodeHooks }) {
 			found := &findings{target: t}
 			byTarget[t] = found

@@ -72,7 +72,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	}
 	defer st.closeNoting(&result.Note)
 	options := probes.Options{
-		Owner: r.Client, Sessions: st.engines(), Labels: st.labels(), Disposable: st.fresh(), Private: st.own, Stream: stream,
+		Owner: r.Client, Sessions: st.engines(), Labels: st.labels(), Disposable: st.fresh(), Private: st.own, Stream: stream, Requests: st.feedRequests,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
 		Compile: st.fresh() && os.Getenv(noCompileVariable) == "",
 	}

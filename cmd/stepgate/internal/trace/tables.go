@@ -65,6 +65,8 @@ func title(probe protocol.Probe) string {
 	switch {
 	case probe.Function != "":
 		return probe.File + "#" + probe.Function
+	case probe.Requests:
+		return "requests"
 	case probe.Exceptions != "":
 		return "exceptions (" + probe.Exceptions + ")"
 	case probe.Writes != "":
@@ -116,7 +118,9 @@ func lastNamed(columns []string, name string) int {
 func linesOf(probe protocol.Probe, columns []string, hit protocol.Row) [][]string {
 	row := make([]string, len(hit))
 	for i, cell := range hit {
-		row[i] = show(cell)
+		if row[i] = show(cell); probe.Requests && (cell[0] == '"' || row[i] == "null") {
+			row[i] = words(cell)
+		}
 	}
 	for _, name := range ownWords {
 		if at := lastNamed(columns, name); at >= 0 && (hit[at][0] == '"' || row[at] == "null") {

@@ -68,7 +68,7 @@ func New(options Options) (*Trace, error) {
 		return nil, err
 	}
 	if len(points)+len(options.Others) == 0 {
-		return nil, errors.New("say what to trace: FILE:LINE TEMPLATE, FILE#function, --exceptions or --writes EXPR")
+		return nil, errors.New("say what to trace: FILE:LINE TEMPLATE, FILE#function, --exceptions, --requests or --writes EXPR")
 	}
 	t := &Trace{options: options, points: points}
 	args := &t.args

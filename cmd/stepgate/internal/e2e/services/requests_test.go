@@ -3,6 +3,7 @@ package services_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -75,5 +76,29 @@ process.stdin.on("data", (name) => console.log(name + ":", channel.hasSubscriber
 		if got := marks("after " + name); got != "false false" {
 			t.Errorf("stepgate was %s, and left: %s", name, got)
 		}
+	}
+}
+
+func TestRequestsProbe(t *testing.T) {
+	project := debugtest.Fixture(t, "services")
+	payments, port := servePayments(t, project), debugtest.FreePort(t)
+	project.Env = append(project.Env, fmt.Sprint("PORT=", port))
+	url := fmt.Sprint("http://127.0.0.1:", port)
+	agent := project.MCP()
+	answered := question(t, agent)
+	traced := agent.Call("trace", args{
+		"command": "node", "args": []string{"dist/checkout.js"}, "timeout_ms": patientMS,
+		"trigger": args{"steps": []args{{"http": args{"url": url + "/cut"}}, {"http": args{"url": url + "/pay"}}}},
+		"probes":  []args{{"requests": true}, project.At("src/money.ts", "round")},
+	}).Want("ended", "settled").Want("probes.1.rows.0.-1", 2)
+	answered()
+	requests := traced.Get("probes.0").Want("verified", true).Want("hits", 2).Want("columns", []string{"#", "method", "url", "status", "ms", "at", "error", "order"})
+	requests.Want("rows.0.3", nil).Want("rows.0.5", project.Place(checkout, "audit")).Want("rows.0.6", "socket hang up")
+	requests.Want("rows.1.2", payments+"/charge?api_key=<redacted>").Want("rows.1.3", 402).Want("rows.1.5", project.Place(checkout, "charge"))
+
+	process := project.Stepgate("trace", "--requests", "--http", url+"/pay", "--", "node", "dist/checkout.js")
+	process.WantExit(0)
+	if row := `POST +\S+/charge\S+ +402 +[\d.]+ +` + project.Place(checkout, "charge"); !regexp.MustCompile(row).MatchString(process.Stdout()) {
+		t.Errorf("no row matches %s in:\n%s", row, process.Stdout())
 	}
 }

@@ -37,6 +37,10 @@ func TestAPageAndItsServerAtOnce(t *testing.T) {
 	agent.Fail("evaluate", args{"file": money, "expression": "1"}, "ambiguous_session")
 	agent.Fail("get_source", args{"file": "nowhere.ts"}, "no_source")
 
+	traced := agent.Call("trace", args{"probes": []args{{"requests": true}}, "trigger": args{"click": pay}, "timeout_ms": patientMS}).Get("probes.0").Want("hits", 2)
+	traced.Find("rows", "-1", "page").Want("3", 200).Want("5", project.Place("src/page.ts", "pay")).Want("-2", 1)
+	traced.Find("rows", "-1", "server").Want("3", 402)
+
 	// Both sides run this file.
 	agent.Call("set_breakpoint", project.At(money, "round").With("log_message", "{euros}")).Want("also.0.session", page).Want("also.0.verified", true)
 	agent.Call("click", pay).WantAbsent("pause")
