@@ -284,7 +284,7 @@ func TestGrantAndAdmission(t *testing.T) {
 }
 
 func TestToolListIsSmallAndAnnotated(t *testing.T) {
-	const budget = 32000
+	const budget = 40_000
 	list := serve(t, mcpserver.Options{}).list()
 	t.Logf("%d tools in %d bytes", len(list.Result.Tools), len(list.line))
 	if len(list.line) > budget || len(list.Result.Tools) != len(mcpserver.DefaultTools().Tools) {

@@ -17,7 +17,7 @@ func debugTools() []Tool {
 				"Target: command, pid, url or session; none means all open sessions."),
 		),
 		chapter("Profiles",
-			expose(protocol.Profile, "In one call: which function is slow (cpu), what leaks and what holds it (memory), which lines ran (coverage), or why Node hangs or does not exit (waiting)."),
+			expose(protocol.Profile, "In one call: which function is slow (cpu), what leaks and what holds it (memory), which lines ran (coverage), a page's LCP, CLS and long tasks (load), or why Node hangs or does not exit (waiting)."),
 		),
 		chapter("Sessions",
 			expose(protocol.LaunchNode, "Run a Node script or command, paused at entry. With breakpoints, returns the first pause or the exit code."),

@@ -80,7 +80,7 @@ func (s InSession) SessionName() string { return s.Session }
 // InTarget is embedded in the arguments of a request that may address a
 // worker, an iframe or a child process inside a session.
 type InTarget struct {
-	SessionID TargetID `json:"session_id,omitempty" desc:"Worker, iframe or child process"`
+	SessionID TargetID `json:"session_id,omitempty" desc:"From list_targets"`
 }
 
 // TargetName returns the target that the request names, if any.

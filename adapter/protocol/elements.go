@@ -108,6 +108,16 @@ type Match struct {
 	Value    string `json:"value,omitempty"`
 	Checked  *bool  `json:"checked,omitempty"`
 	BBox     Box    `json:"bbox"`
+	// Component is set by Locate, where the page's framework keeps it.
+	Component *Component `json:"component,omitempty"`
+}
+
+// Component is the part of a React, Vue or Svelte application that rendered an element.
+type Component struct {
+	Name string `json:"name"`
+	File string `json:"file,omitempty"`
+	// Line is the element's own where the framework keeps that, and else the start of the code that renders it.
+	Line int `json:"line,omitempty"`
 }
 
 // Box is a rectangle in CSS pixels, from the corner of its document's viewport.

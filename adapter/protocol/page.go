@@ -112,6 +112,8 @@ type ScreenshotArgs struct {
 	Quality  int    `json:"quality,omitempty" max:"100"`
 	// Encoding tells the MCP server to leave the picture in the text.
 	Encoding string `json:"encoding,omitempty" enum:"base64"`
+	// Element, if it is not empty, limits the picture to one element.
+	Element
 	InTarget
 	InSession
 }

@@ -12,11 +12,12 @@ const (
 	ProfileMemory   ProfileKind = "memory"
 	ProfileCoverage ProfileKind = "coverage"
 	ProfileWaiting  ProfileKind = "waiting"
+	ProfileLoad     ProfileKind = "load"
 )
 
 // ProfileArgs are the arguments of Profile.
 type ProfileArgs struct {
-	Kind ProfileKind `json:"kind" enum:"cpu,memory,coverage,waiting"`
+	Kind ProfileKind `json:"kind" enum:"cpu,memory,coverage,waiting,load"`
 	Subject
 	Trigger *Trigger `json:"trigger,omitempty" schema:"brief" desc:"As in trace"`
 	// DurationMS is how long to record. Without it the profile ends with its
@@ -35,6 +36,7 @@ type ProfileArgs struct {
 const (
 	EndedTrigger  = "trigger"
 	EndedDuration = "duration"
+	EndedLoaded   = "loaded"
 	// EndedIdle means that a command neither used the processor nor printed any more.
 	EndedIdle = "idle"
 )
@@ -54,6 +56,9 @@ type ProfileResult struct {
 	// AliveBytes is what was allocated during the profile and survived a full collection.
 	AliveBytes int64 `json:"alive_bytes,omitempty"`
 
+	// PageLoad is set for ProfileLoad. BusyMS and Top are then about its long tasks alone.
+	*PageLoad
+
 	Top []ProfileEntry `json:"top,omitempty"`
 	// Omitted counts the entries that a higher limit would add to Top.
 	Omitted int      `json:"omitted,omitempty"`
@@ -71,6 +76,30 @@ type ProfileResult struct {
 	// Output is the end of what a command printed, if it failed.
 	Output string `json:"output,omitempty"`
 	Note   string `json:"note,omitempty"`
+}
+
+// PageLoad is how a page's load went. Times count from the start of the navigation, and are absent if they have not come.
+type PageLoad struct {
+	// TTFBMS is the document's first byte, FCPMS the first contentful paint, and LCPMS the largest.
+	TTFBMS float64 `json:"ttfb_ms,omitempty"`
+	FCPMS  float64 `json:"fcp_ms,omitempty"`
+	LCPMS  float64 `json:"lcp_ms,omitempty"`
+	// LCPElement is a selector.
+	LCPElement string `json:"lcp_element,omitempty"`
+	// CLS is the cumulative layout shift, and Shifted a selector of what moved in the largest shift.
+	CLS     float64 `json:"cls"`
+	Shifted string  `json:"shifted,omitempty"`
+	// LongTasks holds the longest, in the order in which they ran, of LongTaskCount.
+	LongTasks     []LongTask `json:"long_tasks"`
+	LongTaskCount int        `json:"long_task_count"`
+}
+
+// LongTask is a time of over 50 ms in which a page could not answer its user.
+type LongTask struct {
+	StartMS    float64 `json:"start_ms"`
+	DurationMS float64 `json:"duration_ms"`
+	// MostlyIn is the function that took over half of it, as "name src/a.ts:3".
+	MostlyIn string `json:"mostly_in,omitempty"`
 }
 
 // ProfileEntry is one function. What libraries and built-ins do on behalf of a

@@ -17,7 +17,7 @@ import (
 var _ = command("profile", "Find what is slow, what leaks, which lines ran, or why it hangs.", &profileCommand{})
 
 type profileCommand struct {
-	Kind    string        `arg:"" enum:"cpu,memory,coverage,waiting" help:"cpu, memory, coverage or waiting."`
+	Kind    string        `arg:"" enum:"cpu,memory,coverage,waiting,load" help:"cpu, memory, coverage, waiting or load."`
 	File    string        `arg:"" optional:"" help:"For coverage, the file whose lines to count."`
 	PID     uint          `name:"pid" placeholder:"PID" help:"Profile a running Node process."`
 	URL     string        `name:"url" placeholder:"URL" help:"Profile this page, in a new headless browser."`
@@ -33,7 +33,8 @@ func (c *profileCommand) Help() string {
 		"    stepgate profile cpu -- node dist/main.js\n" +
 		"    stepgate profile memory --pid 4242 --http http://localhost:3000/visit --repeat 100\n" +
 		"    stepgate profile coverage src/cart.ts -- npm test\n" +
-		"    stepgate profile waiting -- npx jest\n\n" +
+		"    stepgate profile waiting -- npx jest\n" +
+		"    stepgate profile load --url http://localhost:3000/\n\n" +
 		"Ctrl-C ends the profile early, and prints it.\n" +
 		"A command's output goes to standard error, and its exit code passes through. A program that was already running runs on."
 }

@@ -20,7 +20,7 @@ func printProfile(out *table.Printer, kind protocol.ProfileKind, result protocol
 	for _, entry := range result.Top {
 		place := placeOf(entry.File, entry.Line)
 		switch kind {
-		case protocol.ProfileCPU:
+		case protocol.ProfileCPU, protocol.ProfileLoad:
 			header = []string{"SELF", "TOTAL", "FUNCTION", "PLACE", "MOSTLY IN", "CALLER"}
 			if entry.HotLine > 0 {
 				entry.MostlyIn = "line " + strconv.Itoa(entry.HotLine)
@@ -36,6 +36,9 @@ func printProfile(out *table.Printer, kind protocol.ProfileKind, result protocol
 	switch kind {
 	case protocol.ProfileCPU:
 		out.Title("%.1f ms of JavaScript in %d ms", result.BusyMS, result.DurationMS)
+	case protocol.ProfileLoad:
+		printLoad(out, result.PageLoad)
+		out.Title("%.1f ms of JavaScript in long tasks", result.BusyMS)
 	case protocol.ProfileMemory:
 		out.Title("%s allocated in %d ms is still alive", sizeOf(result.AliveBytes), result.DurationMS)
 	case protocol.ProfileCoverage:
@@ -58,6 +61,27 @@ func printProfile(out *table.Printer, kind protocol.ProfileKind, result protocol
 	if result.Note != "" {
 		out.Note("%s", strings.NewReplacer("raise limit", "raise --limit", "a higher limit", "a higher --limit", "give file", "name a file").Replace(result.Note))
 	}
+}
+
+// printLoad takes nil for a page that could not be read.
+func printLoad(out *table.Printer, load *protocol.PageLoad) {
+	if load == nil {
+		return
+	}
+	at := func(ms float64) string {
+		if ms == 0 {
+			return "none"
+		}
+		return fmt.Sprintf("%.0f ms", ms)
+	}
+	rows := [][]string{
+		{"first byte", at(load.TTFBMS), ""}, {"FCP", at(load.FCPMS), ""}, {"LCP", at(load.LCPMS), load.LCPElement}, {"CLS", fmt.Sprint(load.CLS), load.Shifted},
+	}
+	for _, task := range load.LongTasks {
+		rows = append(rows, []string{fmt.Sprintf("long task at %.0f ms", task.StartMS), at(task.DurationMS), task.MostlyIn})
+	}
+	out.Title("the load had %d long tasks", load.LongTaskCount)
+	out.Table([]string{"MEASURE", "VALUE", "OF"}, rows)
 }
 
 func printHolders(out *table.Printer, holders []protocol.Holder) {

@@ -60,6 +60,20 @@ func (g Grant) LoadFile(in Folder, path string) ([]byte, error) {
 	return data, fileError(path, err)
 }
 
+// ExistingFile checks a file that the client named for another program to read, and returns its real path.
+func (g Grant) ExistingFile(in Folder, path string) (string, error) {
+	root, name, err := g.openAround(in, path)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	file, err := root.Open(name)
+	if err != nil {
+		return "", fileError(path, err)
+	}
+	return filepath.Join(root.Name(), name), file.Close()
+}
+
 // draft is a file that a client named, written as a stream beside its place and then moved there in one step.
 type draft struct {
 	root *os.Root

@@ -50,6 +50,13 @@ func (n *axNode) property(name string) string {
 	return ""
 }
 
+// isShown also holds for a node that is ignored only because it means nothing to a screen reader.
+func (n *axNode) isShown() bool {
+	return !slices.ContainsFunc(n.IgnoredReasons, func(reason axReason) bool {
+		return reason.Name != "uninteresting" && reason.Name != "presentationalRole"
+	})
+}
+
 func (n *axNode) name() string { return collapse(n.Name.String()) }
 
 // role returns the node's role in lower case, and "" for one that means nothing.

@@ -72,8 +72,12 @@ func (p *Page) HTML(ctx context.Context, args protocol.ElementHTMLArgs) (protoco
 	})
 }
 
-// Locate lists the elements that a locator finds.
+// Locate lists the elements that a locator finds, each with the component that rendered it.
 func (p *Page) Locate(ctx context.Context, args protocol.LocateArgs) (protocol.Located, error) {
+	return p.locate(ctx, args, true)
+}
+
+func (p *Page) locate(ctx context.Context, args protocol.LocateArgs, withComponents bool) (protocol.Located, error) {
 	q, err := newQuery(args.Spec)
 	if err != nil {
 		return protocol.Located{}, err
@@ -84,11 +88,11 @@ func (p *Page) Locate(ctx context.Context, args protocol.LocateArgs) (protocol.L
 			return protocol.Located{}, err
 		}
 		defer found.close()
-		return found.list(ctx, args)
+		return found.list(ctx, args, withComponents)
 	})
 }
 
-func (m matches) list(ctx context.Context, args protocol.LocateArgs) (protocol.Located, error) {
+func (m matches) list(ctx context.Context, args protocol.LocateArgs, withComponents bool) (protocol.Located, error) {
 	located := protocol.Located{OK: true}
 	page := cdp.Params{"hidden": args.IncludeHidden, "offset": args.Offset, "limit": cmp.Or(args.Limit, defaultMatches)}
 	listed, err := m.object(ctx, "listMatches", m.all, page)
@@ -106,6 +110,14 @@ func (m matches) list(ctx context.Context, args protocol.LocateArgs) (protocol.L
 	for i := range min(len(nodes), len(located.Matches)) {
 		if !nodes[i].Ignored {
 			located.Matches[i].Role, located.Matches[i].Name = nodes[i].role(), values.Truncate(nodes[i].name(), maxPreviewChars)
+		}
+	}
+	if withComponents && err == nil {
+		var ids []int
+		ids, err = m.backendIDs(ctx, listed)
+		reader := m.componentReader()
+		for i := range min(len(ids), len(located.Matches)) {
+			located.Matches[i].Component = reader.Renderer(ctx, ids[i])
 		}
 	}
 	total := located.VisibleCount
@@ -133,7 +145,7 @@ func (p *Page) WaitFor(ctx context.Context, args protocol.WaitForArgs, hopeless 
 	ctx, cancel := context.WithTimeout(ctx, timeout+defaultWait)
 	defer cancel()
 	for start := time.Now(); ; {
-		waited.Result, err = p.Locate(ctx, protocol.LocateArgs{Spec: q.Spec, IncludeHidden: true})
+		waited.Result, err = p.locate(ctx, protocol.LocateArgs{Spec: q.Spec, IncludeHidden: true}, false)
 		elapsed := time.Since(start)
 		waited.ElapsedMS = elapsed.Milliseconds()
 		switch {

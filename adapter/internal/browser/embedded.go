@@ -10,8 +10,8 @@ const unknownFrame = "about:unknown"
 
 // embeddedAtAim returns the URLs of the documents that a click on the element
 // could land in: those of the iframe at that point, and of the frames inside it.
-func (e element) embeddedAtAim(ctx context.Context) ([]string, error) {
-	iframe, err := e.object(ctx, "frameAtAim", e.id)
+func (e element) embeddedAtAim(ctx context.Context, to purpose) ([]string, error) {
+	iframe, err := e.object(ctx, "frameAtAim", e.id, to)
 	if err != nil || iframe == "" {
 		return nil, err
 	}

@@ -122,3 +122,21 @@ func (e element) describe(ctx context.Context) (domNode, error) {
 	err := e.page.call(ctx, "DOM.describeNode", cdp.Params{"objectId": e.id}, &reply)
 	return reply.Node, err
 }
+
+// backendIDs returns those of the nodes in an array, which may be of any world.
+func (d *document) backendIDs(ctx context.Context, array object) ([]int, error) {
+	nodes, err := d.items(ctx, array)
+	replies := make([]*cdp.Reply, len(nodes))
+	for i, id := range nodes {
+		replies[i] = d.page.Session().Send("DOM.describeNode", cdp.Params{"objectId": id, "depth": 0})
+	}
+	ids := make([]int, len(nodes))
+	for i, reply := range replies {
+		var described struct{ Node domNode }
+		if err := d.page.answer(ctx, reply, &described, false); err != nil {
+			return nil, err
+		}
+		ids[i] = described.Node.BackendNodeID
+	}
+	return ids, err
+}

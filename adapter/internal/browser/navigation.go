@@ -83,11 +83,18 @@ func (p *Page) followNavigation(ctx context.Context, reply *cdp.Reply, url, wait
 		committed := p.load.loaderID == started.LoaderID || slices.Contains(p.load.earlier, started.LoaderID)
 		return committed && (wait == "none" || slices.Contains(p.load.reached, milestone)), nil
 	})
-	for loaded := time.Now(); err == nil && wait == "networkidle"; {
-		if pending, last := p.pages.network.Activity(p.Session()); len(pending) == 0 && min(time.Since(last), time.Since(loaded)) >= idleTime {
+	if err == nil && wait == "networkidle" {
+		return p.awaitIdle(ctx)
+	}
+	return err
+}
+
+// awaitIdle waits until the page has asked for nothing for a while.
+func (p *Page) awaitIdle(ctx context.Context) (err error) {
+	for start := time.Now(); err == nil; err = rest(ctx, retryInterval) {
+		if pending, last := p.pages.network.Activity(p.Session()); len(pending) == 0 && min(time.Since(last), time.Since(start)) >= idleTime {
 			break
 		}
-		err = rest(ctx, retryInterval)
 	}
 	return err
 }

@@ -172,9 +172,12 @@ func (p *Page) call(ctx context.Context, method string, params, result any) erro
 	return p.answer(ctx, p.Session().Send(method, params), result, false)
 }
 
+// held reports whether the page is paused or behind a dialog. pages.mu is held.
+func (p *Page) held() bool { return p.paused || p.pages.pageWithDialog() != nil }
+
 // running waits until the page is neither paused nor behind a dialog.
 func (p *Page) running(ctx context.Context) error {
-	return p.await(ctx, nil, func() (bool, error) { return !p.paused && p.pages.pageWithDialog() == nil, nil })
+	return p.await(ctx, nil, func() (bool, error) { return !p.held(), nil })
 }
 
 // dispatch sends one input event and waits until the page has handled it.

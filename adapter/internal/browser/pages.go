@@ -14,14 +14,19 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/browser/emulation"
+	"stepgate/adapter/internal/browser/mocks"
 	"stepgate/adapter/internal/browser/requests"
+	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/protocol"
 )
 
 // Pages is the state of one browser session. It is safe for concurrent use.
 type Pages struct {
-	network  *requests.Follower
-	onDialog func(*protocol.Dialog)
+	network   *requests.Follower
+	emulation emulation.Emulator
+	mocks     *mocks.Set
+	onDialog  func(*protocol.Dialog)
 	// input holds a token while a deed gives input, so that two never interleave.
 	input chan struct{}
 
@@ -36,7 +41,8 @@ type Pages struct {
 // New returns the state of a session that has no targets yet. onDialog is told
 // of the dialog that is open, or with nil that none is. It must not block.
 func New(onDialog func(*protocol.Dialog)) *Pages {
-	return &Pages{network: requests.NewFollower(), onDialog: onDialog, input: make(chan struct{}, 1), changed: make(chan struct{})}
+	network := requests.NewFollower()
+	return &Pages{network: network, mocks: mocks.NewSet(network.Mocked), onDialog: onDialog, input: make(chan struct{}, 1), changed: make(chan struct{})}
 }
 
 // Target is a page, an iframe in a process of its own, or a worker.
@@ -48,6 +54,8 @@ type Target struct {
 	// Type is Chrome's: page, iframe, worker, service_worker and so on.
 	Type   string
 	Record requests.Recorder
+	// Engine has the target's scripts.
+	Engine *engine.Target
 }
 
 // Add starts to follow a target, and forgets it when its session ends. It does
@@ -64,6 +72,8 @@ func (ps *Pages) Add(target Target) {
 		target.Session.Send("Page.enable", nil)
 		target.Session.Send("Page.setLifecycleEventsEnabled", cdp.Params{"enabled": true})
 	}
+	ps.emulation.Add(target.Session, target.Type)
+	ps.mocks.Add(target.Engine)
 	go func() {
 		<-target.Session.Done()
 		ps.network.SourceGone(target.Session)
@@ -82,13 +92,11 @@ func (ps *Pages) Page(session *cdp.Session) (*Page, error) {
 	if page := ps.find(func(p *Page) bool { return p.target.Session == session }); page != nil {
 		return page, nil
 	}
-	select {
-	case <-session.Done():
+	if session.Ended() {
 		return nil, backend.ErrClosed
-	default:
-		return nil, protocol.Errorf(protocol.CodeUnsupportedTarget,
-			"that target has no document. Leave out session_id, or give that of an iframe or popup from list_targets")
 	}
+	return nil, protocol.Errorf(protocol.CodeUnsupportedTarget,
+		"that target has no document. Leave out session_id, or give that of an iframe or popup from list_targets")
 }
 
 func (ps *Pages) find(matches func(*Page) bool) *Page {

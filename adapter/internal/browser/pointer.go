@@ -4,38 +4,82 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/browser/keys"
 	"stepgate/adapter/protocol"
 )
 
-// point is a place in a viewport, in CSS pixels.
-type point struct {
-	X float64 `json:"x"`
-	Y float64 `json:"y"`
+// maxClicks is a triple click, which selects a paragraph.
+const maxClicks = 3
+
+// buttonBits has each button's bit in a MouseEvent's buttons.
+var buttonBits = map[string]int{"left": 1, "right": 2, "middle": 4}
+
+// Click plans a click at a point where the element gets it.
+func (p *Page) Click(ctx context.Context, args protocol.ClickArgs) (Action[protocol.Clicked], error) {
+	button, clicks := cmp.Or(args.Button, "left"), cmp.Or(args.Count, 1)
+	held, err := keys.ParseModifiers(args.Modifiers)
+	if buttonBits[button] == 0 || clicks < 1 || clicks > maxClicks {
+		err = protocol.Errorf(protocol.CodeInvalidArg, "button must be left, right or middle, and count from 1 to %d", maxClicks)
+	}
+	if err != nil {
+		return Action[protocol.Clicked]{}, err
+	}
+	return planPointer(ctx, p, args.Element, toPress, func(e element, at aimed) (protocol.Clicked, func(context.Context) error) {
+		return protocol.Clicked{Clicked: at.selector, X: at.X, Y: at.Y, Count: at.several}, func(ctx context.Context) error {
+			return e.page.hold(ctx, held, func(modifiers int) error {
+				return e.click(ctx, &mouse{page: e.page, modifiers: modifiers}, button, clicks)
+			})
+		}
+	})
 }
 
-// Click plans a click with the left button, at a point where the element gets it.
-func (p *Page) Click(ctx context.Context, args protocol.ElementArgs) (Action[protocol.Clicked], error) {
-	var embedded []string
-	action, err := plan(ctx, p, args.Element, func(e element) (clicked protocol.Clicked, deed func(context.Context) error, err error) {
-		if clicked.Clicked, err = e.selector(ctx, args.Element); err != nil {
-			return clicked, nil, err
+// Hover plans to move the mouse onto an element, where it stays.
+func (p *Page) Hover(ctx context.Context, args protocol.ElementArgs) (Action[protocol.Hovered], error) {
+	return planPointer(ctx, p, args.Element, toHover, func(e element, at aimed) (protocol.Hovered, func(context.Context) error) {
+		return protocol.Hovered{Hovered: at.selector, X: at.X, Y: at.Y, Count: at.several}, func(ctx context.Context) error {
+			return e.approach(ctx, &mouse{page: e.page}, toHover)
 		}
-		if e.count > 1 {
-			clicked.Count = e.count
-		}
-		at, err := e.reach(ctx)
-		clicked.X, clicked.Y = at.X, at.Y
-		if err == nil {
-			embedded, err = e.embeddedAtAim(ctx)
-		}
-		return clicked, e.click, err
 	})
-	action.Embedded = embedded
+}
+
+// aimed is where the mouse will meet an element.
+type aimed struct {
+	point
+	selector string
+	// several is the number of matches, or 0 if there was just one.
+	several int
+	// embedded holds the URLs of the iframes at that point.
+	embedded []string
+}
+
+func (e element) aimed(ctx context.Context, named protocol.Element, to purpose) (at aimed, err error) {
+	if at.selector, err = e.selector(ctx, named); err != nil {
+		return at, err
+	}
+	if e.count > 1 {
+		at.several = e.count
+	}
+	if at.point, err = e.reach(ctx, to); err == nil {
+		at.embedded, err = e.embeddedAtAim(ctx, to)
+	}
+	return at, err
+}
+
+// planPointer is plan for an action that needs the mouse on the element.
+func planPointer[Result any](ctx context.Context, p *Page, named protocol.Element, to purpose,
+	prepare func(element, aimed) (Result, func(context.Context) error),
+) (Action[Result], error) {
+	var at aimed
+	action, err := plan(ctx, p, named, func(e element) (result Result, deed func(context.Context) error, err error) {
+		if at, err = e.aimed(ctx, named, to); err == nil {
+			result, deed = prepare(e, at)
+		}
+		return result, deed, err
+	})
+	action.Embedded = at.embedded
 	return action, err
 }
 
@@ -48,30 +92,72 @@ func (e element) selector(ctx context.Context, named protocol.Element) (string, 
 	return selector, e.value(ctx, &selector, "selectorOf", e.id)
 }
 
-func (e element) click(ctx context.Context) error {
+// mouse is the mouse in the course of one deed.
+type mouse struct {
+	page      *Page
+	modifiers int
+	at        point
+	// held is the button that is down, if one is.
+	held string
+}
+
+func (m *mouse) event(kind, button string, clicks int) cdp.Params {
+	return cdp.Params{
+		"type": kind, "x": m.at.X, "y": m.at.Y, "modifiers": m.modifiers,
+		"button": cmp.Or(button, "none"), "buttons": buttonBits[m.held], "clickCount": clicks,
+	}
+}
+
+func (m *mouse) move(ctx context.Context, to point) error {
+	m.at = to
+	return m.page.dispatch(ctx, "Input.dispatchMouseEvent", m.event("mouseMoved", m.held, 0))
+}
+
+// press and release take the number of the click in a double or triple one.
+func (m *mouse) press(ctx context.Context, button string, click int) error {
+	m.held = button
+	return m.page.dispatch(ctx, "Input.dispatchMouseEvent", m.event("mousePressed", button, click))
+}
+
+func (m *mouse) release(ctx context.Context, click int) error {
+	button := m.held
+	m.held = ""
+	return m.page.dispatch(ctx, "Input.dispatchMouseEvent", m.event("mouseReleased", button, click))
+}
+
+// letGo releases the button of a deed that has failed. It does not wait.
+func (m *mouse) letGo() {
+	if button := m.held; button != "" {
+		m.held = ""
+		m.page.Session().Send("Input.dispatchMouseEvent", m.event("mouseReleased", button, 1))
+	}
+}
+
+// approach moves the mouse onto the element.
+func (e element) approach(ctx context.Context, m *mouse, to purpose) error {
 	if _, err := e.page.show(ctx); err != nil {
 		return err
 	}
 	// An earlier deed, or a long pause, may have moved the element since the plan.
-	at, err := e.reach(ctx)
+	at, err := e.reach(ctx, to)
 	if err != nil {
 		return err
 	}
-	for _, event := range []cdp.Params{
-		{"type": "mouseMoved"},
-		{"type": "mousePressed", "button": "left", "buttons": 1, "clickCount": 1},
-		{"type": "mouseReleased", "button": "left", "clickCount": 1},
-	} {
-		event["x"], event["y"] = at.X, at.Y
-		if err := e.page.dispatch(ctx, "Input.dispatchMouseEvent", event); err != nil {
-			if event["type"] == "mousePressed" && ctx.Err() != nil {
-				event["type"], event["buttons"] = "mouseReleased", 0
-				e.page.Session().Send("Input.dispatchMouseEvent", event)
-			}
-			return unlessClosedBy(event["type"] != "mouseMoved", err)
+	return m.move(ctx, at)
+}
+
+func (e element) click(ctx context.Context, m *mouse, button string, clicks int) error {
+	err := e.approach(ctx, m, toPress)
+	if err != nil {
+		return err
+	}
+	defer m.letGo()
+	for click := 1; click <= clicks && err == nil; click++ {
+		if err = m.press(ctx, button, click); err == nil {
+			err = m.release(ctx, click)
 		}
 	}
-	return nil
+	return unlessClosedBy(true, err)
 }
 
 // unlessClosedBy forgives the end of a page that has had the input: a button may close its own popup.
@@ -80,76 +166,4 @@ func unlessClosedBy(delivered bool, err error) error {
 		return nil
 	}
 	return err
-}
-
-// reach returns a point at which the element gets a click, scrolling only if there is none yet.
-func (e element) reach(ctx context.Context) (point, error) {
-	at, err := e.aim(ctx)
-	for start := time.Now(); hasCode(err, protocol.CodeNotInteractable) && time.Since(start) < settleTime; {
-		var connected bool
-		if err := cmp.Or(e.value(ctx, nil, "centreInView", e.id), rest(ctx, retryInterval), e.value(ctx, &connected, "isConnected", e.id)); err != nil {
-			return at, err
-		}
-		if !connected {
-			return at, errStale
-		}
-		at, err = e.aim(ctx)
-	}
-	return at, err
-}
-
-// aim checks that nothing covers the element, in its own document or in those
-// around it, and returns a point in the viewport of the element's target.
-func (e element) aim(ctx context.Context) (point, error) {
-	var at point
-	if err := e.value(ctx, &at, "aimAt", e.id); err != nil {
-		return at, err
-	}
-	inTarget := at
-	for inner := e.document; inner.frame.ParentID != ""; {
-		outer, err := inner.parent(ctx)
-		if err != nil || outer == nil {
-			return inTarget, err
-		}
-		at, err = outer.throughFrame(ctx, inner.frame.ID, at)
-		outer.close()
-		if err != nil {
-			return at, err
-		}
-		if inner = outer; inner.page == e.page {
-			inTarget = at
-		}
-	}
-	return inTarget, nil
-}
-
-// parent opens the document around an iframe's. It is nil if the session does not include it.
-func (d *document) parent(ctx context.Context) (*document, error) {
-	ps := d.page.pages
-	ps.mu.Lock()
-	candidates := append([]*Page{d.page}, ps.pages...)
-	ps.mu.Unlock()
-	for _, page := range candidates {
-		frames, err := page.frames(ctx)
-		if err != nil && page == d.page {
-			return nil, err
-		}
-		if i := slices.IndexFunc(frames, func(f frame) bool { return f.ID == d.frame.ParentID }); i >= 0 {
-			return page.open(ctx, frames[i])
-		}
-	}
-	return nil, nil
-}
-
-func (d *document) throughFrame(ctx context.Context, frameID string, at point) (point, error) {
-	var owner domNode
-	if err := d.page.call(ctx, "DOM.getFrameOwner", cdp.Params{"frameId": frameID}, &owner); err != nil {
-		return at, err
-	}
-	iframe, err := d.resolved(ctx, d.resolve(owner.BackendNodeID))
-	if err != nil {
-		return at, err
-	}
-	err = d.value(ctx, &at, "aimThroughFrame", iframe, at)
-	return at, err
 }

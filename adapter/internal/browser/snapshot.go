@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/browser/clickable"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/policy"
 	"stepgate/adapter/protocol"
@@ -40,6 +41,8 @@ type reading struct {
 	maxNodes int
 	// cutElements is the size of the largest document that was read only in part.
 	cutElements int
+	// clickables holds those of each page that has been searched.
+	clickables map[*Page]*clickable.Elements
 }
 
 // note says how to get what follows the line before next, of total that were read.
@@ -58,6 +61,7 @@ func (r *reading) note(next, total int) string {
 func (p *Page) Snapshot(ctx context.Context, args protocol.SnapshotArgs) (protocol.Snapshot, error) {
 	extent := &reading{maxNodes: min(firstNodes+nodesPerLine*min(args.Offset, maxSnapshotNodes), maxSnapshotNodes)}
 	lines, err := afresh(ctx, func() ([]string, error) {
+		extent.clickables = map[*Page]*clickable.Elements{}
 		if args.Selector == "" {
 			return p.outlineOfFrame(ctx, extent, "", 0)
 		}
@@ -137,10 +141,16 @@ func (d *document) outline(ctx context.Context, extent *reading, backendID, dept
 	if o.passwords, err = d.passwordFields(ctx); err != nil {
 		return nil, err
 	}
+	if err := o.findClickables(ctx); err != nil {
+		return nil, err
+	}
 	root := slices.IndexFunc(nodes, func(n axNode) bool { return backendID == 0 || n.BackendDOMNodeID == backendID })
 	if root >= 0 {
 		o.visit(ctx, &nodes[root], depth, "")
 		o.endText(depth)
+		if backendID == 0 && extent.cutElements == 0 {
+			o.listOtherClickables(ctx, depth)
+		}
 	} else if backendID != 0 {
 		return nil, protocol.Errorf(protocol.CodeNotFound,
 			"that element is not in the accessibility tree: it is hidden, or only lays out others. Choose another, or leave out selector")
@@ -154,16 +164,7 @@ func (d *document) passwordFields(ctx context.Context) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := d.items(ctx, all)
-	var ids []int
-	for _, field := range fields {
-		described, err := element{document: d, id: field}.describe(ctx)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, described.BackendNodeID)
-	}
-	return ids, err
+	return d.backendIDs(ctx, all)
 }
 
 // outliner renders one document.
@@ -172,7 +173,11 @@ type outliner struct {
 	extent    *reading
 	nodes     map[string]*axNode
 	passwords []int
-	lines     []string
+	// clickable holds the backend ids of the elements that take a click, whatever their role.
+	clickable map[int]bool
+	// inferred lists those of them that have no handler of their own, and so may be missing from nodes.
+	inferred []int
+	lines    []string
 	// text gathers neighbouring runs of text into one line.
 	text string
 }
@@ -204,6 +209,9 @@ func (o *outliner) visit(ctx context.Context, n *axNode, depth int, said string)
 		return
 	}
 	control := slices.Contains(controlRoles, role) || role != "rootwebarea" && !n.Ignored && n.property("focusable") == "true"
+	if !control && n.isShown() && o.clickable[n.BackendDOMNodeID] {
+		control, role = true, cmp.Or(role, clickableRole)
+	}
 	if !control && (role == "" && (n.Ignored || n.name() == "") || slices.Contains(layoutRoles, role)) {
 		inline := n.Ignored || n.Role.String() == "LabelText" || role == "strong" || role == "emphasis" || role == "code"
 		o.visitChildren(ctx, n, depth, said, !inline)

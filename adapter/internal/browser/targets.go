@@ -15,7 +15,7 @@ import (
 // Follow is Add for one of the engine's targets. record is its Recorder, with the engine's form of a stack.
 func (ps *Pages) Follow(t *engine.Target, record func(*engine.Target, protocol.NetworkEntry, scripts.Trace) (update func(func(*protocol.NetworkEntry)))) {
 	ps.Add(Target{
-		Session: v8.SessionOf(t.Backend), ID: t.ID(), ChromeID: t.RuntimeID, Type: t.Type,
+		Session: v8.SessionOf(t.Backend), ID: t.ID(), ChromeID: t.RuntimeID, Type: t.Type, Engine: t,
 		Record: func(entry protocol.NetworkEntry, initiator []backend.StackFrame) func(func(*protocol.NetworkEntry)) {
 			return record(t, entry, t.Scripts.Trace(initiator))
 		},

@@ -15,7 +15,11 @@ import (
 const samplingInterval = 500 * time.Microsecond
 
 // cpu samples a target's stack.
-type cpu struct{ target *engine.Target }
+type cpu struct {
+	target *engine.Target
+	// load, if set, limits the findings to a page's long tasks.
+	load *Load
+}
 
 func (c *cpu) send() backend.Pending { return c.target.Backend.StartCPUProfile(samplingInterval) }
 
@@ -31,6 +35,9 @@ func (c *cpu) read(ctx context.Context, raw io.Writer) (*findings, error) {
 		return nil, err
 	}
 	_, _ = raw.Write(profile)
+	if c.load != nil {
+		return c.load.read(ctx, profile)
+	}
 	root, err := parseCPUProfile(profile)
 	if err != nil {
 		return nil, err
@@ -38,30 +45,44 @@ func (c *cpu) read(ctx context.Context, raw io.Writer) (*findings, error) {
 	return &findings{costs: charge(ctx, c.target, root)}, nil
 }
 
-func parseCPUProfile(data []byte) (*call, error) {
-	var profile struct {
-		Nodes []struct {
-			ID            int
-			CallFrame     callFrame
-			Children      []int
-			PositionTicks []struct{ Line, Ticks int }
-		}
-		Samples    []int
-		TimeDeltas []float64
+// cpuProfile is V8's. Its times are in microseconds, on the machine's monotonic clock.
+type cpuProfile struct {
+	Nodes []struct {
+		ID            int
+		CallFrame     callFrame
+		Children      []int
+		PositionTicks []struct{ Line, Ticks int }
 	}
-	if err := json.Unmarshal(data, &profile); err != nil {
+	StartTime  float64
+	Samples    []int
+	TimeDeltas []float64
+}
+
+func decodeCPUProfile(data []byte) (profile cpuProfile, err error) {
+	if err = json.Unmarshal(data, &profile); err == nil && (len(profile.Nodes) == 0 || len(profile.Samples) != len(profile.TimeDeltas)) {
+		err = errors.New("the runtime's profile is incomplete")
+	}
+	return profile, err
+}
+
+func parseCPUProfile(data []byte) (*call, error) {
+	profile, err := decodeCPUProfile(data)
+	if err != nil {
 		return nil, err
 	}
-	if len(profile.Nodes) == 0 || len(profile.Samples) != len(profile.TimeDeltas) {
-		return nil, errors.New("the runtime's profile is incomplete")
-	}
+	return profile.tree(func(float64) bool { return true }), nil
+}
+
+// tree adds up the samples that were taken at the wanted times.
+func (profile cpuProfile) tree(wanted func(at float64) bool) *call {
 	calls := map[int]*call{}
 	for _, node := range profile.Nodes {
 		calls[node.ID] = &call{CallFrame: node.CallFrame}
 	}
 	// A sample lasts until the next one.
-	for i := 1; i < len(profile.Samples); i++ {
-		if sampled := calls[profile.Samples[i-1]]; sampled != nil {
+	for i, at := 1, profile.StartTime; i < len(profile.Samples); i++ {
+		at += profile.TimeDeltas[i-1]
+		if sampled := calls[profile.Samples[i-1]]; sampled != nil && wanted(at) {
 			sampled.Self += max(profile.TimeDeltas[i], 0)
 		}
 	}
@@ -84,5 +105,5 @@ func parseCPUProfile(data []byte) (*call, error) {
 			parent.lines[position.Line-1] += parent.Self * float64(position.Ticks) / float64(max(ticks, 1))
 		}
 	}
-	return root, nil
+	return root
 }

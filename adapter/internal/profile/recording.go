@@ -40,6 +40,8 @@ type Options struct {
 	NewDraft func() (Draft, error)
 	// Samples saves the allocation samples of a memory profile in place of the heap snapshot.
 	Samples bool
+	// Load, if set, makes a CPU profile one of that page's load.
+	Load *Load
 }
 
 // Draft is a file that appears only if it is kept. Its writes may fail silently until Keep.
@@ -105,7 +107,9 @@ func Start(ctx context.Context, sessions []*engine.Session, options Options) (*R
 		}
 		r.sessions = append(r.sessions, s)
 		for _, t := range present {
-			joined = append(joined, r.add(t))
+			if options.Load == nil || options.Load.Page == t {
+				joined = append(joined, r.add(t))
+			}
 		}
 	}
 	r.mu.Unlock()
@@ -131,7 +135,7 @@ func (r *Recording) add(t *engine.Target) *track {
 	k.guard.host, _ = t.Host.(engine.ProcessHost)
 	switch r.options.Kind {
 	case protocol.ProfileCPU:
-		k.instrument = &cpu{t}
+		k.instrument = &cpu{target: t, load: r.options.Load}
 	case protocol.ProfileMemory:
 		k.instrument = newMemory(t, &r.oneSnapshot, r.options)
 	case protocol.ProfileCoverage:
@@ -155,7 +159,7 @@ func (r *Recording) add(t *engine.Target) *track {
 func (r *Recording) Starting(t *engine.Target) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stopped {
+	if r.stopped || r.options.Load != nil {
 		return
 	}
 	k := r.add(t)

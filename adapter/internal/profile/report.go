@@ -25,6 +25,7 @@ const (
 type findings struct {
 	costs costs
 	notes []string
+	load  *protocol.PageLoad
 
 	aliveBytes int64
 	holders    []holder
@@ -87,6 +88,7 @@ func (r *Recording) Stop(page Page) (protocol.ProfileResult, error) {
 	if all.file == "" && all.fileErr != nil {
 		return result, all.fileErr
 	}
+	result.PageLoad = all.load
 	all.answer(r.options, page, &result)
 	err := r.keepDraft(read, all, &result)
 	result.Note = strings.Join(all.notes, "; ")
@@ -97,6 +99,7 @@ func merge(read []*track) *findings {
 	all := &findings{costs: costs{}, lines: lineCounts{}}
 	for _, k := range read {
 		all.costs.add(k.found.costs)
+		all.load = cmp.Or(all.load, k.found.load)
 		all.aliveBytes += k.found.aliveBytes
 		all.file, all.fileErr = cmp.Or(all.file, k.found.file), cmp.Or(all.fileErr, k.found.fileErr)
 		for line, count := range k.found.lines {

@@ -101,7 +101,7 @@ func (s *Session) Permit(ctx context.Context, grant access.Grant) error {
 // permitOwner keeps what a client has set out of the pages that load later.
 func permitOwner(owner engine.Owner, urls []string) error {
 	if c, ok := owner.(*Client); ok {
-		return c.Grant().PermitFrames(urls)
+		return c.PermitPages(urls)
 	}
 	return nil
 }

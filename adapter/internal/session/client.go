@@ -30,6 +30,9 @@ func (c *Client) Registry() *Registry { return c.registry }
 // Grant returns the client's rights at this moment.
 func (c *Client) Grant() access.Grant { return access.Grant{Grant: c.rights.Now()} }
 
+// PermitPages applies the client's target rules, as they are at this moment, to the addresses of documents.
+func (c *Client) PermitPages(urls []string) error { return c.Grant().PermitFrames(urls) }
+
 // Bind makes s the session of every request that names none, as an editor expects. nil ends that.
 func (c *Client) Bind(s *Session) { c.bound.Store(s) }
 

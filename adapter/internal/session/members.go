@@ -107,12 +107,20 @@ func (s *Session) Leave(c *Client) {
 	case last:
 		s.Close()
 	case m != nil && m.joined:
-		s.Disown(c)
+		s.undoSettingsOf(c)
 		s.Sync(s.Registry.ctx)
 		// The client may have opened the session, and left before it was configured.
 		if m.holding {
 			s.Release()
 		}
+	}
+}
+
+// undoSettingsOf takes out a client's breakpoints, filters, emulation and mocks.
+func (s *Session) undoSettingsOf(c *Client) {
+	s.Disown(c)
+	if s.Pages != nil {
+		s.Pages.Disown(c)
 	}
 }
 

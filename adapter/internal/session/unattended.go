@@ -17,7 +17,7 @@ func (s *Session) stepAway(c *Client) {
 	if m == nil || !m.joined {
 		return
 	}
-	s.Disown(c)
+	s.undoSettingsOf(c)
 	s.Sync(s.Registry.ctx)
 	if alone {
 		go s.keepRunning()

@@ -37,6 +37,9 @@ func getNetworkRequests(ctx context.Context, r *dispatch.Request, args protocol.
 		}
 		_, dropped := r.Session.Requests.Counts()
 		allDropped, notes = allDropped+dropped, append(notes, unrecorded(ctx, r.Session))
+		if r.Session.Traits.HasPages {
+			notes = append(notes, r.Session.Pages.UnmatchedMocks())
+		}
 	}
 	page := traffic.Page(entries, args, allDropped)
 	if args.Bodies {

@@ -17,6 +17,22 @@ func handleDialog(ctx context.Context, r *dispatch.Request, args protocol.Handle
 	return onpage.Act(ctx, r, action)
 }
 
+func uploadFile(ctx context.Context, r *dispatch.Request, args protocol.UploadArgs) (protocol.Uploaded, error) {
+	if r.Session.Browser.Remote() {
+		return protocol.Uploaded{}, protocol.Errorf(protocol.CodeUnsupportedTarget, "the browser is on another machine, and cannot read this one's files. Use launch_chrome")
+	}
+	files := make([]string, len(args.Paths))
+	for i, path := range args.Paths {
+		var err error
+		if files[i], err = r.Grant.ExistingFile(r.Session.Project, path); err != nil {
+			return protocol.Uploaded{}, err
+		}
+	}
+	return onpage.Input(func(page *browser.Page, ctx context.Context, args protocol.UploadArgs) (browser.Action[protocol.Uploaded], error) {
+		return page.Upload(ctx, args.Element, files)
+	})(ctx, r, args)
+}
+
 func waitFor(ctx context.Context, r *dispatch.Request, args protocol.WaitForArgs) (protocol.Waited, error) {
 	page, err := onpage.Page(r)
 	if err != nil {

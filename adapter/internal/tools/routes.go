@@ -78,7 +78,10 @@ func Routes() []dispatch.Route {
 		dispatch.Tool(protocol.GetFormState, getFormState, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.WaitFor, waitFor, dispatch.MaskURLs, dispatch.Shorten),
 
-		dispatch.Tool(protocol.Click, onpage.Input((*browser.Page).Click), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.ClickWith, onpage.Input((*browser.Page).Click), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.Hover, onpage.Input((*browser.Page).Hover), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.Drag, onpage.Input((*browser.Page).Drag), dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.UploadFile, uploadFile, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.TypeText, onpage.Input((*browser.Page).TypeText), dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.PressKey, onpage.Input((*browser.Page).PressKey), dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.Fill, onpage.Input((*browser.Page).Fill), dispatch.MaskURLs, dispatch.Shorten),
@@ -86,6 +89,9 @@ func Routes() []dispatch.Route {
 		dispatch.Tool(protocol.Uncheck, onpage.Input((*browser.Page).Uncheck), dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.SelectOption, onpage.Input((*browser.Page).Select), dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.HandleDialog, handleDialog, dispatch.MaskURLs, dispatch.Shorten),
+
+		dispatch.Tool(protocol.Emulate, emulate, dispatch.MaskURLs, dispatch.Shorten, dispatch.Prepares),
+		dispatch.Tool(protocol.MockRequest, mockRequest, dispatch.MaskURLs, dispatch.Shorten, dispatch.Prepares),
 
 		dispatch.Tool(protocol.GetCookies, onpage.Read((*browser.Page).Cookies), dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.SetCookies, onpage.Read((*browser.Page).SetCookies), dispatch.MaskURLs, dispatch.Shorten, dispatch.Prepares),

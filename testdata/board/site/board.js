@@ -1,5 +1,7 @@
 const $ = (id) => document.getElementById(id);
-const say = (text) => ($("status").textContent = text);
+function say(text) {
+  $("status").textContent = text;
+}
 
 export function summary(cards) {
   const count = cards.length;

@@ -1,7 +1,7 @@
 // Describes elements, with the values of password fields masked.
 
 /* global allElements, collapse, findByCSS, fits, isButtonInput, isRendered, isVisible, labelsOf, markupName, markupRole, testIdAttributes, textOf */
-/* exported describeMatches, describeNode, htmlOf, listMatches, locatorFacts, pageFacts, passwordFields, rankOf, tagOf */
+/* exported clickableName, describeMatches, describeNode, htmlOf, listMatches, locatorFacts, nextFrame, pageFacts, passwordFields, rankOf, tagOf */
 
 /**
  * @param {string} text
@@ -195,6 +195,19 @@ function pageFacts() {
   return { title: shorten(document.title, 200), hidden: document.visibilityState === "hidden", pixelRatio: devicePixelRatio };
 }
 
+/** Resolves after the page has drawn, or at once if it is hidden and draws nothing. */
+async function nextFrame() {
+  if (!document.hidden) await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+}
+
 function passwordFields() {
   return allElements().filter(isPassword);
+}
+
+/**
+ * Returns the text of an element that a snapshot lists apart, else its tag. One that is hidden, or in another document, has no name.
+ * @param {Node} element
+ */
+function clickableName(element) {
+  return element instanceof Element && element.ownerDocument === document && isVisible(element) ? shownText(element) || tagOf(element) : "";
 }

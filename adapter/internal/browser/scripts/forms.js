@@ -6,7 +6,7 @@
 // a plain assignment from here is seen as the user's.
 
 /* global allElements, collapse, findByCSS, fits, isDisabled, isField, isToggle, isVisible, maskedValue, refusal, shorten, tagOf */
-/* exported fill, focusForTyping, formState, planFill, planSelect, planToggle, planTyping, selectOptions, toggle */
+/* exported fill, focusForTyping, formState, planFill, planSelect, planToggle, planTyping, planUpload, selectOptions, toggle */
 
 /**
  * Returns the control that a label stands for, and any other element itself.
@@ -236,4 +236,17 @@ function formState({ selector, names, reveal }) {
     groups.get(name)?.push(describeControl(control, reveal));
   }
   return [...groups].map(([name, controls]) => ({ name, ...describeField(controls), controls }));
+}
+
+/**
+ * Returns the file input that an element is or labels, if there is one.
+ * @param {Element} match
+ * @param {number} files
+ */
+function planUpload(match, files) {
+  const element = controlOf(match);
+  if (!(element instanceof HTMLInputElement) || element.type !== "file") return null;
+  requireEnabled(element);
+  if (files > 1 && !element.multiple) throw refusal("invalid_arg", `${tagOf(element)} takes one file, and paths has ${files}`);
+  return element;
 }

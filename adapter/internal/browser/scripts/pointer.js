@@ -1,9 +1,10 @@
 // Works out where input goes, and where a click must land for an element to get it.
 
-/* global collapse, fits, isDisabled, isRendered, parentOf, refusal, selectorOf, shorten, tagOf, textOf */
+/* global collapse, fits, isDisabled, isRendered, parentOf, refusal, selectorOf, shorten, tagOf, textOf, unclippedBox */
 /* exported aimAt, aimThroughFrame, centreInView, focusedFrame, frameAtAim */
 
 /** @typedef {{x: number, y: number}} Point */
+/** @typedef {"press" | "hover" | "drop"} Purpose */
 
 /** @param {Point} point */
 function elementAt({ x, y }) {
@@ -58,42 +59,62 @@ function obstruction(element, point) {
   );
 }
 
+/**
+ * Reports whether a point of an element is not scrolled away, whatever lies on top of it.
+ * @param {Element} element
+ * @param {Point} point
+ */
+function isInView(element, { x, y }) {
+  const box = unclippedBox(element);
+  return x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
+}
+
 /** @param {Element} element */
 function centreInView(element) {
   element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
 }
 
 /**
- * Returns a point of the viewport at which the element would get a click.
+ * Returns a point of the viewport at which the element would get the mouse.
  * @param {Element} element
+ * @param {Purpose} purpose
  */
-function aimAt(element) {
+function aimAt(element, purpose) {
   const { width, height } = element.getBoundingClientRect();
   if (!isRendered(element) || width === 0 || height === 0) {
     throw refusal("not_interactable", `${tagOf(element)} is not visible. Open what holds it, or use wait_for`);
   }
-  if (isDisabled(element) || element.closest("button:disabled")) {
+  if (purpose === "press" && (isDisabled(element) || element.closest("button:disabled"))) {
     throw refusal("not_interactable", `${tagOf(element)} is disabled, so a click would do nothing`);
   }
   const centres = centresOf(element);
-  const point = centres.find((centre) => receivesClickOn(element, elementAt(centre)));
+  const point = centres.find((centre) => (purpose === "drop" ? isInView(element, centre) : receivesClickOn(element, elementAt(centre))));
   if (!point) throw obstruction(element, centres[0]);
   return point;
 }
 
 /**
- * Converts a point inside an iframe to one in this document, where the iframe must be on top.
+ * Converts a point inside an iframe to one in this document.
+ * @param {Element} frame
+ * @param {Point} inner
+ */
+function throughFrame(frame, inner) {
+  const box = frame.getBoundingClientRect();
+  const style = getComputedStyle(frame);
+  const scale = frame instanceof HTMLElement && frame.offsetWidth ? box.width / frame.offsetWidth : 1;
+  return {
+    x: box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + inner.x) * scale,
+    y: box.top + (frame.clientTop + parseFloat(style.paddingTop) + inner.y) * scale,
+  };
+}
+
+/**
+ * Is throughFrame for a point at which the iframe must be on top.
  * @param {Element} frame
  * @param {Point} inner
  */
 function aimThroughFrame(frame, inner) {
-  const box = frame.getBoundingClientRect();
-  const style = getComputedStyle(frame);
-  const scale = frame instanceof HTMLElement && frame.offsetWidth ? box.width / frame.offsetWidth : 1;
-  const point = {
-    x: box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + inner.x) * scale,
-    y: box.top + (frame.clientTop + parseFloat(style.paddingTop) + inner.y) * scale,
-  };
+  const point = throughFrame(frame, inner);
   if (elementAt(point) !== frame) throw obstruction(frame, point);
   return point;
 }
@@ -101,9 +122,10 @@ function aimThroughFrame(frame, inner) {
 /**
  * Returns the iframe that a click on the element would go to, if it would go to one.
  * @param {Element} element
+ * @param {Purpose} purpose
  */
-function frameAtAim(element) {
-  const hit = elementAt(aimAt(element));
+function frameAtAim(element, purpose) {
+  const hit = elementAt(aimAt(element, purpose));
   return hit && fits(hit, "iframe,frame,object,embed") ? hit : null;
 }
 

@@ -88,3 +88,15 @@ func (t *Set) Awaiters(stack string) (awaiters []Awaiter) {
 	}
 	return awaiters
 }
+
+// Stack returns the frames of an error's stack text, as far as their scripts are known.
+func (t *Set) Stack(text string) (trace Trace) {
+	for _, frame := range stackLine.FindAllStringSubmatch(text, maxTraceFrames) {
+		line, _ := strconv.Atoi(frame[3])
+		column, _ := strconv.Atoi(frame[4])
+		if script := t.named(sourcemaps.Resolve("", frame[2])); script != nil {
+			trace = append(trace, Spot{script, Position{Line: line - 1, Column: column - 1}})
+		}
+	}
+	return trace
+}

@@ -44,6 +44,9 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 	if err != nil {
 		return result, err
 	}
+	if args.Kind == protocol.ProfileLoad {
+		return st.profileLoad(ctx, args, options)
+	}
 	timeout := dispatch.Milliseconds(args.TimeoutMS, defaultProfileTimeout)
 
 	// Time and memory are the trigger's alone. Coverage must be on before the code is compiled.
@@ -91,8 +94,10 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 
 func checkProfile(args protocol.ProfileArgs) error {
 	switch {
-	case !slices.Contains([]protocol.ProfileKind{protocol.ProfileCPU, protocol.ProfileMemory, protocol.ProfileCoverage, protocol.ProfileWaiting}, args.Kind):
-		return protocol.Errorf(protocol.CodeInvalidArg, "kind must be cpu, memory, coverage or waiting, not %.40q", args.Kind)
+	case !slices.Contains([]protocol.ProfileKind{protocol.ProfileCPU, protocol.ProfileMemory, protocol.ProfileCoverage, protocol.ProfileWaiting, protocol.ProfileLoad}, args.Kind):
+		return protocol.Errorf(protocol.CodeInvalidArg, "kind must be cpu, memory, coverage, waiting or load, not %.40q", args.Kind)
+	case args.Kind == protocol.ProfileLoad && (args.Command != "" || args.PID != 0):
+		return errLoadNeedsPage
 	case args.File != "" && args.Kind != protocol.ProfileCoverage:
 		return protocol.Errorf(protocol.CodeInvalidArg, "file is for coverage alone. To save the profile, give path")
 	case args.Path != "" && args.Kind == protocol.ProfileWaiting:

@@ -143,7 +143,7 @@ func (st *stage) click(ctx context.Context, result *protocol.Triggered) (err err
 	r, before := st.as(s), st.r.Registry.Sequence.Last()
 	st.resumeOwnPauses(ctx)
 	st.onceThere(ctx, func() bool {
-		_, err = onpage.Input((*browser.Page).Click)(ctx, r, protocol.ElementArgs{Element: *st.trigger.Click})
+		_, err = onpage.Input((*browser.Page).Click)(ctx, r, protocol.ClickArgs{ElementArgs: protocol.ElementArgs{Element: *st.trigger.Click}})
 		return errcode.Of(err) == protocol.CodeNotFound
 	})
 	if err != nil {

@@ -47,6 +47,16 @@ func (s *Session) Shared(key any, create func() any) any {
 	return get.(func() any)()
 }
 
+// Ended reports whether Done is closed.
+func (s *Session) Ended() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Close forgets a session whose target has gone, and fails its outstanding
 // calls, which a runtime never answers. Closing the root closes the connection.
 func (s *Session) Close() {

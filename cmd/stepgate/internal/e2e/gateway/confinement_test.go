@@ -46,6 +46,7 @@ func TestNothingLeavesTheWorkspace(t *testing.T) {
 		for _, tool := range []string{"screenshot", "export_storage_state", "load_storage_state"} {
 			admin.fail(tool, args{"path": path}, "denied")
 		}
+		admin.fail("upload_file", args{"selector": "input", "paths": []string{path}}, "denied")
 		admin.fail("profile", args{"kind": "cpu", "duration_ms": 1, "path": path}, "denied")
 	}
 	admin.call("export_storage_state", args{"path": "state.json"})

@@ -65,6 +65,8 @@ func TestTargetRules(t *testing.T) {
 		agent.Call("click", args{"selector": "#inline"})
 		agent.Fail("click", args{"selector": "#wrap"}, "denied")
 		agent.Fail("click", args{"selector": "#wrap iframe"}, "denied")
+		agent.Fail("hover", args{"selector": "#wrap"}, "denied")
+		agent.Fail("drag", args{"from": args{"selector": "#ok"}, "to": args{"selector": "#wrap"}}, "denied")
 		if strings.HasPrefix(frame, s.app) {
 			agent.Fail("click", args{"selector": "#pay"}, "denied")
 		} else {
@@ -90,6 +92,7 @@ func TestTargetRules(t *testing.T) {
 	}
 	for tool, arguments := range map[string]args{
 		"click": {"selector": "#ok"}, "evaluate": {"expression": "1"}, "reload": nil, "pause": nil, "export_storage_state": {"path": "state.json"},
+		"emulate": {"width": 400}, "mock_request": {"url": "/", "status": 503},
 	} {
 		agent.Fail(tool, arguments, "denied")
 	}
