@@ -135,6 +135,8 @@ type Throw struct {
 	// Uncaught is the runtime's prediction, which errs both ways.
 	Uncaught  bool
 	Rejection bool
+	// Again is set where code that we have added passes on what the program threw, and Ours for any other throw under such code.
+	Again, Ours bool
 }
 
 // Frame is a call on the stack of a halted thread.
@@ -152,6 +154,8 @@ type Frame struct {
 	// Returned is set when the function is about to return.
 	Returned   *Value
 	CanRestart bool
+	// Added is set in code that we have put into the script. Location is then the place of that edit.
+	Added bool
 }
 
 // Scope is one link of a scope chain.

@@ -8,9 +8,11 @@ import (
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/disguise"
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/engine/unedited"
 )
 
 // Compiler is the part of a point that lets its captures be compiled into scripts. Until
@@ -42,6 +44,7 @@ type CompiledCall struct {
 type rewriting struct {
 	original string
 	plans    map[planKey]compiledPlan
+	table    *disguise.Table
 }
 
 // planKey names a source by its place in Script.Files.
@@ -57,10 +60,19 @@ type compiledPlan struct {
 
 func (r *rewriting) OriginalText() string { return r.original }
 
+func (r *rewriting) Edited(table *disguise.Table) { r.table = table }
+
 // compiling is a target's share in that.
 type compiling struct {
 	texts  rewrite.Rewriter
 	realms rewrite.Realms
+	// unedited is the target's Backend.
+	unedited *unedited.Backend
+}
+
+// Unedited returns the place that one of the runtime's own stands for. Only profiles have such places.
+func (t *Target) Unedited(at backend.Location) backend.Location {
+	return t.compiling.unedited.Original(at)
 }
 
 // Compiles reports whether any point can be compiled into scripts.
@@ -74,7 +86,7 @@ func (s *Session) Compiles() bool {
 func (t *Target) Rewrite(held rewrite.Held) {
 	_ = t.startDebugger().Wait(t.ctx) // Without it there is no draft.
 	url, err := t.compiling.texts.Rewrite(t.ctx, held, t.Session.global, func(draft backend.Script, original string) ([]rewrite.Site, rewrite.Note, error) {
-		done := &rewriting{original, map[planKey]compiledPlan{}}
+		done := &rewriting{original: original, plans: map[planKey]compiledPlan{}}
 		sites, err := t.planDraft(t.Scripts.Draft(draft, done), done)
 		return sites, done, err
 	})

@@ -18,6 +18,7 @@ import (
 	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/engine/stepping"
+	"stepgate/adapter/internal/engine/unedited"
 	"stepgate/adapter/internal/values"
 	"stepgate/adapter/protocol"
 )
@@ -119,6 +120,8 @@ func (t *Target) Context() context.Context { return t.ctx }
 // Adopt makes a target of a thread and starts its debugger. A thread that waits for
 // one stays held until LetRun. Adopt may run on a reader, and returns nil once the session is closing.
 func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
+	front := unedited.Over(spec.Backend)
+	spec.Backend = front
 	spec.Traits = cmp.Or(spec.Traits, &s.Traits)
 	t := &Target{
 		TargetSpec: spec, Session: s, Realm: values.NewRealm(spec.Backend, s.global), Ready: make(chan struct{}),
@@ -127,6 +130,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	if t.startDebugger = sync.OnceValue(spec.Backend.EnableDebugger); s.options.NoDebugger {
 		t.startDebugger = sync.OnceValue(spec.Backend.Enable)
 	}
+	t.compiling.unedited = front
 	t.Scripts = s.Project.NewSet(thread{spec.Backend, t}, &t.Traits.Traits)
 	s.mu.Lock()
 	if s.closing || s.end != nil {
@@ -281,11 +285,14 @@ func (t *Target) apply(event backend.Event) {
 
 func (t *Target) scriptAnnounced(announced *backend.Script) {
 	s := t.Session
-	rewriting, isDraft := t.recognise(announced)
+	note, isDraft := t.recognise(announced)
 	if isDraft {
 		return
 	}
-	script, dropped := t.Scripts.AddRewritten(*announced, rewriting)
+	if done, ok := note.(*rewriting); ok {
+		t.compiling.unedited.Add(announced, done.table)
+	}
+	script, dropped := t.Scripts.AddRewritten(*announced, note)
 	t.binder.ScriptsDropped(dropped)
 	if script.Internal() {
 		return

@@ -4,18 +4,12 @@ import (
 	"slices"
 	"sort"
 	"strconv"
-	"strings"
 
 	"stepgate/adapter/internal/jssyntax"
 )
 
-// The names that a rewritten function declares. They have one character, so that
-// an assignment fits in the place of the word return, and V8 can store them in one byte.
-const (
-	result = "\u00aa"
-	// spare takes the place of result where a brace has overwritten the space before the word.
-	spare = "\u00ba"
-)
+// result starts each name that added code declares. With that prefix, no list of variables shows them.
+const result = "__stepgateR"
 
 // Call runs code as a function starts, and as it ends in any way.
 type Call struct {
@@ -113,7 +107,7 @@ func (s *Script) canSurround(f *jssyntax.Function) bool {
 
 func (r *rewriting) surround(function int32, calls []Call) error {
 	const threw = result + "t"
-	head, enters, leaves := "let "+result+","+spare+","+threw+"=false", "", ""
+	head, enters, leaves := "let "+result+","+threw+"=false", "", ""
 	for i, call := range calls {
 		state := result + strconv.Itoa(i)
 		enter, leave := call.Code(Variables{State: state, Result: result, Threw: threw})
@@ -132,9 +126,10 @@ func (r *rewriting) surround(function int32, calls []Call) error {
 	f := &r.Functions[function]
 	first, end := r.tokenFrom(f.Body), r.tokenFrom(f.End)
 	if f.Concise {
-		assign, closing := r.assignment(result, first, end)
-		r.open(f.Body, f.End, layerCall, "{"+head+assign)
-		r.close(f.End, f.Body, layerCall, closing+";return "+result+tail+"}")
+		// V8 keeps its stop in the expression only after a comma.
+		opening, closing := r.assignment(first, end)
+		r.open(f.Body, f.End, layerCall, "{"+head+"return"+opening+"0,")
+		r.close(f.End, f.Body, layerCall, closing+tail+"}")
 		return nil
 	}
 	own, start := r.ownStatements(f), f.Body+1
@@ -159,60 +154,33 @@ func (r *rewriting) surround(function int32, calls []Call) error {
 	return nil
 }
 
-// noteReturn turns "return x" into an assignment that starts in the same column, and a return after it.
+// noteReturn has a return statement keep its value.
 func (r *rewriting) noteReturn(statement jssyntax.Statement, keyword int32) {
-	start, end := r.Tokens[keyword].Start, statement.End
-	if r.word(end-1) == ";" {
-		end--
-	}
-	name, from, brace, after := result, start, "", ";"
-	switch {
-	case keyword != statement.First:
-		r.enclose(jssyntax.Statement{First: keyword, End: statement.End})
-	case !statement.Sole:
-	case !r.Tokens[keyword].Newline && r.Text[start-1] == ' ' && !r.enclosed[statement.First]:
-		name, from, brace, after = spare, start-1, "{", "}"
-	default:
-		r.enclose(statement)
-	}
-	assign, closing := r.assignment(name, keyword+1, end)
-	if brace == "" && !statement.Sole && keyword == statement.First && strings.HasPrefix(assign, "[") {
-		// The statement before may lack its semicolon.
-		r.open(r.gapBefore(keyword), r.end(statement), layerReturn, ";")
-	}
-	r.edits = append(r.edits, edit{Edit: Edit{At: int(from), Removed: int(start-from) + len("return"), Text: brace + assign}, phase: phaseOverwrite})
-	if end == keyword+1 {
-		// An async generator would wait for the value of any other return.
-		r.close(r.Tokens[keyword].End(), start+1, layerReturn, "void 0"+closing)
-		r.close(r.end(statement), start, layerReturn, ";"+result+"=void 0;return"+after)
+	if end := r.valueEnd(statement); end > keyword+1 {
+		opening, closing := r.assignment(keyword+1, end)
+		r.around(r.Tokens[keyword].End(), r.Tokens[end-1].End(), layerReturn, opening, closing)
 		return
 	}
-	r.markLine(keyword, end)
-	r.close(r.Tokens[end-1].End(), start+1, layerReturn, closing)
-	r.close(r.end(statement), start, layerReturn, ";return "+result+"="+name+after)
+	// An async generator would wait for the value of any other return.
+	statement.Sole, statement.First = statement.Sole || keyword != statement.First, keyword
+	r.before(statement, layerReturn, result+"=void 0;")
 }
 
-// markLine puts an empty insertion, for its Opening, at the end of the first line of tokens that fill several.
-func (r *rewriting) markLine(first, end int32) {
-	for at := first; at+1 < end && !strings.ContainsAny(r.word(at), lineBreaks); at++ {
-		if r.Tokens[at+1].Newline {
-			r.close(r.Tokens[at].End(), r.Tokens[at].End(), layerReturn, "")
-			return
-		}
+// valueEnd returns the token after a statement's last, apart from its semicolon.
+func (s *Script) valueEnd(statement jssyntax.Statement) int32 {
+	if s.word(statement.End-1) == ";" {
+		return statement.End - 1
 	}
+	return statement.End
 }
 
-// assignment returns what goes before and after the tokens of an expression, to put its value in a variable.
-func (r *rewriting) assignment(name string, first, end int32) (opening, closing string) {
+// assignment returns what goes before and after the tokens of an expression, to keep its value as the result.
+func (r *rewriting) assignment(first, end int32) (opening, closing string) {
 	// A plain assignment would give its name to an anonymous function or class.
 	if slices.ContainsFunc(r.Tokens[first:end], func(token jssyntax.Token) bool {
 		return token.Kind == jssyntax.Arrow || token.Kind == jssyntax.Keyword && (token.In(r.Text) == "function" || token.In(r.Text) == "class")
 	}) {
-		return unnamed(name), ")]"
+		return "({0:" + result + "}=[(", ")]," + result + ")"
 	}
-	return plain(name), ")"
+	return " " + result + "=(", ")"
 }
-
-// Both forms are as wide as the word return.
-func plain(name string) string   { return name + "=(   " }
-func unnamed(name string) string { return "[" + name + "]=[(" }

@@ -1,9 +1,7 @@
 // Package instrument adds code to a script without changing what the script does. It does no I/O.
 //
-// Every line keeps its number. Code goes at the ends of lines, and the word
-// return is overwritten in place, so in a script with one statement to a line
-// every column stays too, and with it every stack and source map. Where there is
-// no such room the code is added all the same, and the Result says that something moved.
+// It only inserts, and every line keeps its number. Where it can, it inserts at the
+// end of a line, so that few columns move. Package disguise hides those that do.
 //
 // Each kind of Point turns itself into edits, so a new kind changes no other.
 package instrument
@@ -53,7 +51,7 @@ func Read(text string, goal Goal) (*Script, error) {
 	s := &Script{Listing: listing, goal: goal}
 	for i, token := range s.Tokens {
 		switch word := token.In(text); {
-		case token.Kind == jssyntax.Name && (strings.HasPrefix(word, result) || strings.HasPrefix(word, spare)):
+		case token.Kind == jssyntax.Name && strings.HasPrefix(word, result):
 			return nil, ErrUnsafe
 		case token.Kind == jssyntax.String && word[1:len(word)-1] == "use asm" && i > 0 && s.word(int32(i-1)) == "{":
 			return nil, ErrUnsafe
@@ -61,11 +59,6 @@ func Read(text string, goal Goal) (*Script, error) {
 			token.Kind == jssyntax.Step && (i == 0 || token.Newline) && strings.HasPrefix(text[token.Start:], "-->"):
 			// These start comments that the reader takes for code.
 			return nil, ErrUnreadable
-		}
-	}
-	for _, marks := range Traces() {
-		if strings.Contains(text, marks[0]) {
-			return nil, ErrUnsafe
 		}
 	}
 	for _, statement := range s.Statements {
@@ -83,7 +76,7 @@ type Point interface {
 }
 
 // Rewrite adds the points to the script: all of them, or none.
-func (s *Script) Rewrite(points []Point) (*Result, error) {
+func (s *Script) Rewrite(points []Point) (Edits, error) {
 	r := &rewriting{Script: s, calls: map[int32][]Call{}}
 	for _, point := range points {
 		if err := point.addTo(r); err != nil {
@@ -100,7 +93,7 @@ func (s *Script) Rewrite(points []Point) (*Result, error) {
 
 // guarded makes one statement of a point's code, which cannot throw.
 func guarded(code string) (string, error) {
-	if strings.ContainsAny(code, lineBreaks) || strings.Contains(code, Closing) {
+	if strings.ContainsAny(code, lineBreaks) {
 		return "", ErrUnsafe
 	}
 	return "try{" + code + "}catch{}", nil

@@ -3,8 +3,6 @@ package instrument
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -26,7 +24,7 @@ func call(body int) Call {
 	}}
 }
 
-func rewriteAll(t testing.TB, text string, goal Goal) *Result {
+func rewriteAll(t testing.TB, text string, goal Goal) Edits {
 	t.Helper()
 	script, err := Read(text, goal)
 	if err != nil {
@@ -39,99 +37,46 @@ func rewriteAll(t testing.TB, text string, goal Goal) *Result {
 	return done
 }
 
-var insertion = regexp.MustCompile(regexp.QuoteMeta(Opening) + ".*?" + regexp.QuoteMeta(Closing))
-
-func restore(text string) string {
-	text = insertion.ReplaceAllString(text, "")
-	for _, pair := range Traces() {
-		text = strings.ReplaceAll(text, pair[0], pair[1])
-	}
-	return text
-}
-
 // Each program is a function body whose result is compared. outcomes is what its calls gave, in the order of their ends.
 var programs = []struct {
 	name, text, outcomes string
-	// cramped is set where a function has no room for a Call.
-	cramped bool
 }{
-	{"returns", "function f(a) {\n  if (a) return 1;\n  else\n    return 2, 3;\n}\nreturn [f(1), f(0)];", "1 3", false},
-	{"no semicolons", "function f(a) {\n  const g = a\n  if (!a) return\n  g.x = 1\n  return [1].map(String, function () {\n  })\n}\nreturn [f(0), f({})]", "undefined 1", false},
-	{"CRLF and comments", "function f(a) { // one\r\n  /* two */ a++; // three\r\n  return a; // four\r\n}\r\nreturn f(1);", "2", false},
-	{"finally wins", "function f() {\n  try {\n    return 1;\n  } finally {\n    return 2;\n  }\n}\nreturn f();", "2", false},
-	{"a return that is abandoned", "function f() {\n  a: try {\n    return 1;\n  } finally {\n    break a;\n  }\n}\nreturn f();", "undefined", false},
-	{"for of", "function f() {\n  for (const x of [7])\n    return x;\n}\nreturn f();", "7", false},
-	{"throws", "function f() {\n  throw 4;\n}\ntry {\n  f();\n} catch (e) {\n  return e;\n}", "!4", false},
-	{"directives", "function f() {\n  'one'\n  'use strict';\n  return this;\n}\nreturn f() === undefined;", "undefined", false},
-	{"only a directive", "function f() {\n  'use strict'\n}\nreturn f();", "undefined", false},
-	{"names", "function f(a) {\n  if (a) return class {};\n  return () => {\n  };\n}\nreturn [f(0).name, f(1).name];", "function function", false},
-	{"hoisting", "function f() {\n  return g() + typeof v;\n  function g() {\n    return 1;\n  }\n  var v;\n}\nreturn f();", "1 1undefined", false},
-	{"a name declared twice is left alone", "function f(g) {\n  function g() {\n  }\n  return typeof arguments[0];\n}\nreturn f(1);", "", false},
-	{"switch", "function f(a) {\n  switch (a) {\n    case 1:\n      a++;\n    default:\n      return a;\n  }\n}\nreturn f(1);", "2", false},
-	{"dangling else", "let r = 0;\nif (1)\n  if (0)\n    r = 1;\n  else\n    r = 2;\nreturn r;", "", false},
-	{"constructors", "class A {\n  constructor() {\n    this.a = 1;\n  }\n}\nclass B extends A {\n  constructor() {\n    super();\n    return;\n  }\n}\nreturn new B();", "undefined undefined", false},
-	{"stack", "function f(a) {\n  if (a) return missing;\n  return a.b.c;\n}\nreturn stacks(f);", "", false},
-	{"microtasks", "const log = [];\nasync function f(n) {\n  log.push(n);\n  return n && f(n - 1);\n}\nasync function* g() {\n  return;\n}\nf(1).then(log.push.bind(log, 'f'));\ng().next().then(log.push.bind(log, 'g'));\nlet p = Promise.resolve();\nfor (let i = 0; i < 6; i++) p = p.then(log.push.bind(log, i));\nreturn p.then(JSON.stringify.bind(JSON, log));", "", false},
-	{"with is left alone", "const asked = [];\nfunction f() {\n  with (new Proxy({}, { has: Reflect.apply.bind(null, asked.push, asked, [1]) })) {\n    return 1;\n  }\n}\nreturn [f(), asked];", "", false},
-	{"yield ends its line", "function* f(a) {\n  if (a) yield\n  a = 5\n  return a\n}\nreturn [...f(0)].length + f(0).next().value", "5 5", false},
-	{"one line", "function f(a){if(a)return a;else return(2)}return[f(1),f(0)]", "1 2", true},
-	{"arrows", "const f = (a) => (b) => ({ a, b });\nreturn f(1)(2);", "function [object Object]", true},
-	{"a label", "function f(){a:return 1}return f()", "1", true},
+	{"returns", "function f(a) {\n  if (a) return 1;\n  else\n    return 2, 3;\n}\nreturn [f(1), f(0)];", "1 3"},
+	{"no semicolons", "function f(a) {\n  const g = a\n  if (!a) return\n  g.x = 1\n  return [1].map(String, function () {\n  })\n}\nreturn [f(0), f({})]", "undefined 1"},
+	{"CRLF and comments", "function f(a) { // one\r\n  /* two */ a++; // three\r\n  return a; // four\r\n}\r\nreturn f(1);", "2"},
+	{"finally wins", "function f() {\n  try {\n    return 1;\n  } finally {\n    return 2;\n  }\n}\nreturn f();", "2"},
+	{"a return that is abandoned", "function f() {\n  a: try {\n    return 1;\n  } finally {\n    break a;\n  }\n}\nreturn f();", "undefined"},
+	{"for of", "function f() {\n  for (const x of [7])\n    return x;\n}\nreturn f();", "7"},
+	{"throws", "function f() {\n  throw 4;\n}\ntry {\n  f();\n} catch (e) {\n  return e;\n}", "!4"},
+	{"directives", "function f() {\n  'one'\n  'use strict';\n  return this;\n}\nreturn f() === undefined;", "undefined"},
+	{"only a directive", "function f() {\n  'use strict'\n}\nreturn f();", "undefined"},
+	{"names", "function f(a) {\n  if (a) return class {};\n  return () => {\n  };\n}\nreturn [f(0).name, f(1).name];", "function function"},
+	{"hoisting", "function f() {\n  return g() + typeof v;\n  function g() {\n    return 1;\n  }\n  var v;\n}\nreturn f();", "1 1undefined"},
+	{"a name declared twice is left alone", "function f(g) {\n  function g() {\n  }\n  return typeof arguments[0];\n}\nreturn f(1);", ""},
+	{"switch", "function f(a) {\n  switch (a) {\n    case 1:\n      a++;\n    default:\n      return a;\n  }\n}\nreturn f(1);", "2"},
+	{"dangling else", "let r = 0;\nif (1)\n  if (0)\n    r = 1;\n  else\n    r = 2;\nreturn r;", ""},
+	{"constructors", "class A {\n  constructor() {\n    this.a = 1;\n  }\n}\nclass B extends A {\n  constructor() {\n    super();\n    return;\n  }\n}\nreturn new B();", "undefined undefined"},
+	{"microtasks", "const log = [];\nasync function f(n) {\n  log.push(n);\n  return n && f(n - 1);\n}\nasync function* g() {\n  return;\n}\nf(1).then(log.push.bind(log, 'f'));\ng().next().then(log.push.bind(log, 'g'));\nlet p = Promise.resolve();\nfor (let i = 0; i < 6; i++) p = p.then(log.push.bind(log, i));\nreturn p.then(JSON.stringify.bind(JSON, log));", ""},
+	{"with is left alone", "const asked = [];\nfunction f() {\n  with (new Proxy({}, { has: Reflect.apply.bind(null, asked.push, asked, [1]) })) {\n    return 1;\n  }\n}\nreturn [f(), asked];", ""},
+	{"yield ends its line", "function* f(a) {\n  if (a) yield\n  a = 5\n  return a\n}\nreturn [...f(0)].length + f(0).next().value", "5 5"},
+	{"one line", "function f(a){if(a)return a;else return(2)}return[f(1),f(0)]", "1 2"},
+	{"arrows", "const f = (a) => (b) => ({ a, b });\nreturn f(1)(2);", "function [object Object]"},
+	{"a label", "function f(){a:return 1}return f()", "1"},
 }
 
 func TestProgramsDoTheSame(t *testing.T) {
 	node := startNode(t)
 	for _, program := range programs {
 		t.Run(program.name, func(t *testing.T) {
-			script, err := Read(program.text, FunctionBody)
-			if err != nil {
-				t.Fatal(err)
+			text := rewriteAll(t, program.text, FunctionBody).Apply(program.text)
+			want, got := node.ask(t, "run", program.text), node.ask(t, "run", text)
+			if want.Error+got.Error != "" || got.Result != want.Result {
+				t.Errorf("alone it gives %+v, and rewritten %+v:\n%s", want, got, text)
 			}
-			all, cramped := everywhere(script), false
-			roomy := slices.DeleteFunc(slices.Clone(all), func(point Point) bool {
-				alone, err := script.Rewrite([]Point{point})
-				_, isCall := point.(Call)
-				cramped = cramped || isCall && err == nil && alone.Moved
-				return err == nil && alone.Moved
-			})
-			if cramped != program.cramped {
-				t.Errorf("a Call moves code: %t", cramped)
-			}
-			want := node.ask(t, "run", program.text)
-			for i, points := range [][]Point{roomy, all} {
-				done, err := script.Rewrite(points)
-				if err != nil {
-					t.Fatal(err)
-				}
-				text := done.Edits.Apply(program.text)
-				got := node.ask(t, "run", text)
-				if want.Error+got.Error != "" || got.Result != want.Result && (i == 0 || program.name != "stack") {
-					t.Errorf("alone it gives %+v, and rewritten %+v:\n%s", want, got, text)
-				}
-				if i == 1 && (got.Lines == 0 || program.outcomes != "" && got.Outcomes != program.outcomes) {
-					t.Errorf("the points saw %d lines and the outcomes %q, want %q:\n%s", got.Lines, got.Outcomes, program.outcomes, text)
-				}
-				checkPositions(t, program.text, done)
+			if got.Lines == 0 || program.outcomes != "" && got.Outcomes != program.outcomes {
+				t.Errorf("the points saw %d lines and the outcomes %q, want %q:\n%s", got.Lines, got.Outcomes, program.outcomes, text)
 			}
 		})
-	}
-}
-
-// checkPositions checks the table, that lines stay, and that Traces lead back.
-func checkPositions(t *testing.T, original string, done *Result) {
-	t.Helper()
-	text := done.Edits.Apply(original)
-	if back := restore(text); back != original {
-		t.Fatalf("%q is restored as %q", original, back)
-	}
-	if strings.Count(text, "\n") != strings.Count(original, "\n") {
-		t.Fatalf("%q has other lines than %q", text, original)
-	}
-	for offset := range len(original) {
-		moved := done.Rewritten(offset)
-		if back, added := done.Original(moved); !added && (back != offset || text[moved] != original[offset]) {
-			t.Fatalf("offset %d of %q goes to %d, and back to %d", offset, original, moved, back)
-		}
 	}
 }
 
@@ -152,7 +97,7 @@ func TestPointsThatAreRefused(t *testing.T) {
 		{text: "‸f();", code: "a\nb", want: ErrUnsafe},
 		{text: "function f() ‸{ var g; function g() {} }", want: ErrUnsafe},
 		{text: "function f() ‸{ eval(s); function g() {} }", want: ErrUnsafe},
-		{text: "let \u00aa;\n‸f();", want: ErrUnsafe},
+		{text: "let __stepgateR;\n‸f();", want: ErrUnsafe},
 		{text: "‸f(`", want: ErrUnreadable},
 		{text: "return f();‸\n", want: ErrNoPlace},
 		{text: "return a && ‸f();", want: ErrNoPlace},
@@ -224,9 +169,11 @@ func FuzzRewrite(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			checkPositions(t, text, done)
-			if answer := node.ask(t, name, done.Edits.Apply(text)); answer.Error != "" {
-				t.Fatalf("%q becomes %q: %s", text, done.Edits.Apply(text), answer.Error)
+			if strings.Count(done.Apply(text), "\n") != strings.Count(text, "\n") {
+				t.Fatalf("%q has other lines than %q", done.Apply(text), text)
+			}
+			if answer := node.ask(t, name, done.Apply(text)); answer.Error != "" {
+				t.Fatalf("%q becomes %q: %s", text, done.Apply(text), answer.Error)
 			}
 		}
 	})

@@ -125,10 +125,7 @@ func (l Line) addTo(r *rewriting) error {
 		if !r.takesCode(statement) {
 			return ErrUnsafe
 		}
-		if statement.Sole {
-			r.enclose(statement)
-		}
-		r.open(r.gapBefore(statement.First), r.end(statement), layerLine, ";"+code)
+		r.before(statement, layerLine, code)
 		return nil
 	}
 	return ErrNoPlace

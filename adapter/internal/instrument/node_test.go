@@ -65,7 +65,7 @@ func TestRealPackagesDoTheSame(t *testing.T) {
 					return err
 				}
 				copies[path] = filepath.Join(dir, strconv.Itoa(len(copies)))
-				return os.WriteFile(copies[path], []byte(rewriteAll(t, string(text), FunctionBody).Edits.Apply(string(text))), 0o600)
+				return os.WriteFile(copies[path], []byte(rewriteAll(t, string(text), FunctionBody).Apply(string(text))), 0o600)
 			})
 			if err != nil {
 				t.Fatalf("%v; run make packages", err)

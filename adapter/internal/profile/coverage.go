@@ -109,6 +109,10 @@ func (c *coverage) read(ctx context.Context, raw io.Writer) (*findings, error) {
 		if !wanted && len(inScript) == 0 {
 			continue
 		}
+		if script.Rewriting != nil {
+			found.notes = append(found.notes, script.URL+" is left out, since V8 counts the code that was compiled into it")
+			continue
+		}
 		if err := c.readScript(ctx, script, covered, inScript, found); err != nil {
 			return nil, err
 		}

@@ -24,6 +24,9 @@ func New(session *cdp.Session, logger *zap.Logger) backend.Backend { return &thr
 // SessionOf returns the session under a backend that New made, for the domains
 // that only some hosts have. It returns nil for any other backend.
 func SessionOf(b backend.Backend) *cdp.Session {
+	if front, ok := b.(interface{ Unwrap() backend.Backend }); ok {
+		b = front.Unwrap()
+	}
 	if t, ok := b.(*thread); ok {
 		return t.session
 	}

@@ -68,7 +68,7 @@ func (a *Arrivals) Rewrite(ctx context.Context, arriving Arriving, global string
 	if err != nil || len(sites) == 0 {
 		return nil, err
 	}
-	splices, _, err := text.With(global, sites)
+	splices, _, err := text.With(global, sites, note)
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,11 @@ package rewrite
 
 import (
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
-	"stepgate/adapter/internal/instrument"
+	"stepgate/adapter/internal/disguise"
 	"stepgate/adapter/internal/jssyntax"
 	"stepgate/logpoints"
 )
@@ -69,16 +68,11 @@ func inline(source string) (string, error) {
 	return "(" + strings.TrimRight(code.String(), "; ") + ")", nil
 }
 
-var (
-	//go:embed hooks.js
-	hooksSource string
-	//go:embed crash.js
-	crashSource string
-)
+//go:embed hooks.js
+var hooksSource string
 
 // start returns the code that prepares an execution context for rewritten scripts, once it has the helper.
 // realm is code that gives the context's number, from 1.
 func start(global, realm string) string {
-	marks, _ := json.Marshal(map[string]any{"global": global, "opening": instrument.Opening, "closing": instrument.Closing, "pairs": instrument.Traces()}) //nolint:errchkjson // Strings always encode.
-	return fmt.Sprintf("(function(){'use strict';%s\nreturn startHooks})()(this,%s,%s,%s)", hooksSource+crashSource, global, realm, marks)
+	return fmt.Sprintf("%s;(function(){'use strict';%s\nreturn startHooks})()(this,%s,%s,this.%s??{})", disguise.Runtime, hooksSource, global, realm, disguise.Global)
 }

@@ -6,10 +6,15 @@ import (
 	"sync"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/disguise"
 )
 
 // Note is what the caller keeps about a rewritten text.
-type Note interface{ OriginalText() string }
+type Note interface {
+	OriginalText() string
+	// Edited is given the table of its edits, before its script can be announced.
+	Edited(*disguise.Table)
+}
 
 // Planner chooses the sites of a text, given its draft.
 type Planner func(draft backend.Script, original string) ([]Site, Note, error)
@@ -51,7 +56,7 @@ func (r *Rewriter) Rewrite(ctx context.Context, held Held, global string, plan P
 	if err != nil || len(sites) == 0 {
 		return "", err
 	}
-	splices, length, err := text.With(global, sites)
+	splices, length, err := text.With(global, sites, note)
 	if err == nil {
 		_, err = r.drafting(func() error { return held.Replace(ctx, splices) })
 	}

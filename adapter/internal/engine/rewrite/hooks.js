@@ -1,7 +1,5 @@
 // What the code in a rewritten script calls. It runs in a debuggee, once in each context that has such a script.
 /* exported startHooks */
-/* global keepCrashHeading */
-/// <reference path="crash.js" />
 /// <reference path="../../../../logpoints/helper/reports.js" />
 /// <reference path="../../../../logpoints/helper/captures.js" />
 /// <reference path="../../../../logpoints/helper/previews.js" />
@@ -39,9 +37,9 @@
  * @param {any} scope The global object.
  * @param {any} helper
  * @param {number} realm
- * @param {Marks} marks
+ * @param {{rethrown: unknown}} disguise See that package.
  */
-function startHooks(scope, helper, realm, marks) {
+function startHooks(scope, helper, realm, disguise) {
   /** @type {Kit} */
   const kit = helper.kit;
   const { bare, isProxy, uncurry } = kit.shapes;
@@ -179,10 +177,6 @@ function startHooks(scope, helper, realm, marks) {
     /** @type {Record<number, boolean>} */
     resting: bare({}),
     signal() {},
-    /** @type {unknown} The latest error that left a rewritten function. */
-    rethrown: undefined,
-    /** @type {unknown} */
-    fatal: undefined,
     flush: outbox.close,
     /** @type {(event: {persisted: boolean}) => void} Sends what is gathered as a page is left, and each later hit at once. */
     leave(event) {
@@ -216,7 +210,7 @@ function startHooks(scope, helper, realm, marks) {
     },
     /** @type {(start: Entry | undefined, value: unknown, threw: boolean, id: number, signalId: number) => void} Reports its end. */
     l(start, value, threw, id, signalId) {
-      if (threw) hooks.rethrown = value;
+      if (threw) disguise.rethrown = value;
       if (!start) return;
       const wasBusy = hooks.b;
       hooks.b = true;
@@ -240,7 +234,6 @@ function startHooks(scope, helper, realm, marks) {
   };
   helper.c = hooks;
   keepApart(helper, hooks);
-  keepCrashHeading(kit, process, { ...marks, restore: hideRewriting(scope, kit, marks) }, hooks);
 }
 
 /**
@@ -425,56 +418,4 @@ function keepApart(helper, hooks) {
   helper.r = ending(helper.r);
   helper.f = ending(helper.f);
   helper.t = ending(helper.t);
-}
-
-/** @typedef {{global: string, opening: string, closing: string, pairs: [string, string][]}} Marks What was put into a script: see instrument.Traces. */
-
-/**
- * Makes toString give a function as it was written, since programs send that text to pages and workers.
- * @param {any} scope
- * @param {Kit} kit
- * @param {Marks} marks
- * @returns {(text: string) => string} Takes what we added out of a text.
- */
-function hideRewriting(scope, { shapes: { bare, uncurry } }, { opening, closing, pairs }) {
-  const indexOf = uncurry(String.prototype.indexOf);
-  const slice = uncurry(String.prototype.slice);
-  const { apply, defineProperty, getPrototypeOf } = Reflect;
-
-  /** @type {(text: string, from: string, to: string, by: string) => string} Replaces each stretch that starts with from and ends with to. */
-  function replace(text, from, to, by) {
-    let result = "";
-    let copied = 0;
-    for (let at = indexOf(text, from); at >= 0; at = indexOf(text, from, copied)) {
-      const end = indexOf(text, to, at + from.length);
-      if (end < 0) break;
-      result += slice(text, copied, at) + by;
-      copied = end + to.length;
-    }
-    return result + slice(text, copied);
-  }
-
-  /** @type {(text: string) => string} */
-  function restore(text) {
-    text = replace(text, opening, closing, "");
-    for (let i = 0; i < pairs.length; i++) text = replace(text, pairs[i][0], "", pairs[i][1]);
-    return text;
-  }
-
-  /** @type {any} */
-  const prototype = getPrototypeOf(replace);
-  /** @type {() => string} */
-  const original = prototype.toString;
-  const standIn = new scope.Proxy(
-    original,
-    bare({
-      /** @type {(target: unknown, receiver: unknown, args: unknown[]) => string} */
-      apply(_, receiver, args) {
-        const text = apply(original, receiver === standIn ? original : receiver, args);
-        return typeof text === "string" && indexOf(text, opening) >= 0 ? restore(text) : text;
-      },
-    }),
-  );
-  defineProperty(prototype, "toString", bare({ value: standIn }));
-  return restore;
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/adapter/internal/disguise"
 )
 
 // Names says what the helper is called in the debuggee, and what the function that halts it for a signal.
@@ -52,6 +53,10 @@ func (r *Realms) Prepare(ctx context.Context, in backend.Runtime, names Names, i
 		}
 	}
 	r.mu.Unlock()
+	if len(steps) > 0 {
+		// Other realms share the main one's disguise.
+		in.Evaluate(backend.Evaluation{Code: disguise.Runtime + backend.OwnScript})
+	}
 	if followPromises {
 		steps = append(steps, names.Global+".c.followPromises()"+backend.OwnScript)
 	}

@@ -2,17 +2,17 @@
 // that loads, where a pass costs nanoseconds and not the 100 µs of a breakpoint's condition.
 //
 // It writes the code of a capture, holds the part that runs in the debuggee, and
-// reads the batches in which that reports. A script is rewritten only if no code moves
-// to another column. So all that is known of the original holds for the new text too.
+// reads the batches in which that reports. The program sees a rewritten script through
+// package disguise, and the debugger through Unedited, so both know only the original.
 package rewrite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf16"
 
+	"stepgate/adapter/internal/disguise"
 	"stepgate/adapter/internal/instrument"
 	"stepgate/sourcemaps"
 )
@@ -58,8 +58,6 @@ type Call struct {
 	SignalID int
 }
 
-var errMoves = errors.New("the line has no room for it")
-
 // Text is a script's text on its way to being rewritten.
 type Text struct {
 	text   string
@@ -98,8 +96,8 @@ func (t *Text) ForDraft() ([]Splice, error) {
 }
 
 // With returns the edits that put every site in, and the new text's length
-// in code units. global names the helper in the debuggee.
-func (t *Text) With(global string, sites []Site) (_ []Splice, length int, err error) {
+// in code units. global names the helper in the debuggee. The note is told what has moved.
+func (t *Text) With(global string, sites []Site, note Note) (_ []Splice, length int, err error) {
 	if err := t.read(); err != nil {
 		return nil, 0, err
 	}
@@ -113,14 +111,15 @@ func (t *Text) With(global string, sites []Site) (_ []Splice, length int, err er
 			return nil, 0, err
 		}
 	}
-	done, err := t.script.Rewrite(points)
+	edits, err := t.script.Rewrite(points)
+	if err == nil {
+		edits, err = disguise.Wrap(t.text, edits)
+	}
 	if err != nil {
 		return nil, 0, err
 	}
-	if done.Moved {
-		return nil, 0, errMoves
-	}
-	splices, growth := t.splices(done.Edits)
+	note.Edited(disguise.NewTable(t.text, edits))
+	splices, growth := t.splices(edits)
 	return splices, units(t.text) + growth, nil
 }
 
@@ -134,12 +133,7 @@ func (t *Text) splices(edits instrument.Edits) (splices []Splice, growth int) {
 	return splices, growth
 }
 
-func units(text string) (count int) {
-	for _, c := range text {
-		count += utf16.RuneLen(c)
-	}
-	return count
-}
+func units(text string) int { return disguise.Units(text) }
 
 // advance returns the offset that lies some code units after another.
 func (t *Text) advance(offset, by int) int {

@@ -3,7 +3,7 @@ package scripts
 import "stepgate/adapter/internal/backend"
 
 // Rewriting is what is known of a script whose text was changed before the runtime compiled it.
-// No code has moved in it, so the original stands for it everywhere.
+// Its positions arrive translated, so the original stands for it everywhere.
 type Rewriting interface {
 	OriginalText() string
 }

@@ -3,20 +3,9 @@
 
 const vm = require('node:vm');
 
-// The names and places in the stack of each error that f(0) and f(1) throw.
-function stacks(f) {
-  return [0, 1].map((argument) => {
-    try {
-      return f(argument);
-    } catch (error) {
-      return error.stack.split('\n', 2);
-    }
-  }).join();
-}
-
 async function judge(how, text) {
   if (how === 'module') return void new vm.SourceTextModule(text);
-  const compiled = vm.compileFunction(text, ['__seen', 'stacks'], { filename: 'program.js' });
+  const compiled = vm.compileFunction(text, ['__seen'], { filename: 'program.js' });
   if (how !== 'run') return undefined;
   const outcomes = [];
   let lines = 0;
@@ -25,7 +14,7 @@ async function judge(how, text) {
     enter: () => 'entered',
     leave: (state, result, threw) => outcomes.push(`${state === 'entered' ? '' : '?'}${threw ? '!' : ''}${typeof result === 'function' ? 'function' : result}`),
   };
-  const result = JSON.stringify(await compiled(seen, stacks));
+  const result = JSON.stringify(await compiled(seen));
   return { result, lines, outcomes: outcomes.join(' ') };
 }
 

@@ -87,7 +87,7 @@ func TestToolchainsGiveTheSameRows(t *testing.T) {
 	const price = "src/price.ts"
 	for command, compiles := range map[string]bool{
 		"node out/tsc-esm/main.js": true, "node out/esbuild/main.js": true, "vitest run": true, "jest": true,
-		// All of the code is on one line, which leaves no room.
+		// Its lines are parts of one statement.
 		"node out/esbuild-minified/main.js": false,
 	} {
 		t.Run(command, func(t *testing.T) {
@@ -144,7 +144,7 @@ func TestAnExportThatItsModuleDoesNotUse(t *testing.T) {
 func TestOneTraceUsesBothPlacements(t *testing.T) {
 	project := debugtest.NewProject(t)
 	project.Write("roomy.cjs", "exports.twice = function (n) {\n  return n * 2;\n};\n")
-	project.Write("tight.cjs", "exports.half = (n) => { if (!n) throw new Error('zero'); return n / 2 };\n")
+	project.Write("tight.cjs", "with ({}) exports.half = (n) => { if (!n) throw new Error('zero'); return n / 2 };\n")
 	project.Write("main.cjs", "globalThis.all = { ...require('./roomy.cjs'), ...require('./tight.cjs') };\nall.twice(1);\nall.half(2);\ntry { all.half(0) } catch {}\n")
 	// Neither probe sees the calls that the other's filter makes.
 	trace(project.MCP(), "node main.cjs", args{"function": "twice", "when": "all.half(8)"}, args{"function": "half", "when": "all.twice(8)"}).

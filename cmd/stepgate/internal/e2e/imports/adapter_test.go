@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"backend", "jssyntax"},
 	{"backend/v8", "names", "instrument", "engine/runcontrol", "engine/cost"},
 	{"frameworks", "disguise"},
-	{"engine/scripts", "engine/rewrite", "values"},
+	{"engine/scripts", "engine/rewrite", "engine/unedited", "values"},
 	{"engine/binding", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
 	{"health", "host/launch", "probes", "profile", "taps", "browser"},
