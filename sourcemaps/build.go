@@ -2,7 +2,6 @@ package sourcemaps
 
 import (
 	"encoding/json"
-	"slices"
 )
 
 // New returns a map of one source, whose text is content. Of each mapping, only the two positions count.
@@ -11,11 +10,11 @@ func New(ref, content string, mappings []Mapping) *Map {
 	m := &Map{sources: []Source{{Ref: ref}}, contents: []jsonValue{quoted}, textSize: len(quoted)}
 	var t table
 	for _, one := range mappings {
-		t.segments = append(t.segments, segment{
+		t.segments.add(segment{
 			int32(one.Generated.Line), int32(one.Generated.Column), 0, int32(one.Original.Line), int32(one.Original.Column), none,
 		})
 	}
-	slices.SortStableFunc(t.segments, func(a, b segment) int { return a.generated().Compare(b.generated()) })
+	t.segments.sort()
 	m.decodeOnce.Do(func() { m.decoded = t })
 	m.size.Store(int64(m.textSize) + t.size())
 	return m

@@ -37,8 +37,9 @@ func Compose(outer *Map, inner func(source int) (*Map, func(ref string) string))
 	if !chained {
 		return outer
 	}
-	t.segments = make([]segment, len(from.segments))
-	for i, s := range from.segments {
+	t.segments = newSegmentList(from.segments.len())
+	for i := range from.segments.len() {
+		s := from.segments.at(i)
 		if s.source != none {
 			if through := links[s.source].inner; through != nil {
 				if problem := through.problemIn(s.original(), s.original()); problem != "" {
@@ -47,7 +48,7 @@ func Compose(outer *Map, inner func(source int) (*Map, func(ref string) string))
 			}
 			s = links[s.source].follow(s)
 		}
-		t.segments[i] = s
+		t.segments.add(s)
 	}
 	m.decodeOnce.Do(func() { m.decoded = t })
 	m.textSize = held

@@ -3,7 +3,6 @@ package sourcemaps
 import (
 	"bytes"
 	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -27,14 +26,14 @@ func (s segment) original() Position { return Position{int(s.line), int(s.column
 
 // table is the decoded part of a map.
 type table struct {
-	segments []segment // in generated order
+	segments segmentList // in generated order
 	names    []jsonValue
 	problems problemList
 	flaws    []flaw
 }
 
 func (t *table) size() int64 {
-	return int64(cap(t.segments))*int64(unsafe.Sizeof(segment{})) + int64(cap(t.names))*int64(unsafe.Sizeof(jsonValue{}))
+	return t.segments.size() + int64(cap(t.names))*int64(unsafe.Sizeof(jsonValue{}))
 }
 
 func (m *Map) table() *table {
@@ -60,7 +59,7 @@ func decode(sections []section) table {
 		separators := bytes.Count(s.mappings, []byte(",")) + bytes.Count(s.mappings, []byte(";"))
 		most += min(separators, len(s.mappings)/2) + 2
 	}
-	d := decoder{table: table{segments: make([]segment, 0, min(most, maxSegments))}}
+	d := decoder{table: table{segments: newSegmentList(most)}}
 	for i, s := range sections {
 		if i > 0 {
 			d.closeSection(sections[i-1].offset, s.offset)
@@ -72,7 +71,7 @@ func decode(sections []section) table {
 		d.readSection(s)
 	}
 	if d.unsorted {
-		slices.SortStableFunc(d.segments, func(a, b segment) int { return a.generated().Compare(b.generated()) })
+		d.segments.sort()
 	}
 	return d.table
 }
@@ -82,16 +81,16 @@ func (d *decoder) closeSection(offset, next Position) {
 	if next.Compare(offset) < 0 {
 		d.problems.addf("the sections are out of order")
 	}
-	if len(d.segments) == 0 {
+	if d.segments.len() == 0 {
 		return
 	}
-	last := d.segments[len(d.segments)-1]
+	last := d.segments.at(d.segments.len() - 1)
 	if next.Compare(last.generated()) <= 0 {
 		d.problems.addf("two sections overlap")
 		d.addFlaw(flaw{next, last.generated(), "two sections overlap"})
 		d.unsorted = true
 	} else if next.Line == int(last.generatedLine) && next.Column <= math.MaxInt32 {
-		d.segments = append(d.segments, segment{last.generatedLine, int32(next.Column), none, 0, 0, none})
+		d.segments.add(segment{last.generatedLine, int32(next.Column), none, 0, 0, none})
 	}
 }
 
@@ -132,7 +131,7 @@ func (d *decoder) readSection(s section) {
 			continue
 		}
 		count, end := readFields(text, at, &fields)
-		if count < 0 || len(d.segments) >= maxSegments {
+		if count < 0 || d.segments.len() >= maxSegments {
 			d.giveUp(count, generatedLine)
 			return
 		}
@@ -169,7 +168,7 @@ func (d *decoder) readSection(s section) {
 			d.spoil("a mapping on generated line %d has a position out of range", generatedLine+1)
 			continue
 		}
-		d.segments = append(d.segments, next)
+		d.segments.add(next)
 	}
 }
 

@@ -52,8 +52,8 @@ func (d *decoder) spoil(format string, args ...any) {
 		return
 	}
 	from := d.section
-	if n := len(d.segments); n > 0 && d.segments[n-1].generated().Compare(from) > 0 {
-		from = d.segments[n-1].generated()
+	if n := d.segments.len(); n > 0 && d.segments.at(n-1).generated().Compare(from) > 0 {
+		from = d.segments.at(n - 1).generated()
 	}
 	d.spoiled = true
 	d.addFlaw(flaw{from, d.sectionEnd, fmt.Sprintf(format, args...)})

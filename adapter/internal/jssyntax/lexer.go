@@ -46,6 +46,8 @@ type lexer struct {
 	// afterValue is set where a slash divides and a < compares.
 	afterValue bool
 	failed     bool
+	// closingBrace, if set, is called before a brace is closed, with the index of its opener.
+	closingBrace func(*lexer, int)
 }
 
 // Tokenize splits text into tokens, the last of which is End. It fails on an
@@ -70,6 +72,11 @@ func Tokenize(text string, dialect Dialect) ([]Token, bool) {
 func tokenize(text string, jsx bool) ([]Token, bool) {
 	const bytesPerToken = 3 // about what minified code has
 	l := lexer{text: text, jsx: jsx, tokens: make([]Token, 0, len(text)/bytesPerToken+2)}
+	return l.run()
+}
+
+func (l *lexer) run() ([]Token, bool) {
+	text := l.text
 	if strings.HasPrefix(strings.TrimPrefix(text, "\uFEFF"), "#!") {
 		l.offset = lineEnd(text, 0)
 	}
@@ -139,9 +146,13 @@ func (l *lexer) code() {
 	case '`':
 		l.open(Template, inTemplate, false)
 	case ')', ']', '}':
-		if l.failed = !l.closedBy(c); !l.failed {
-			l.close()
+		if l.failed = !l.closedBy(c); l.failed {
+			return
 		}
+		if opener := l.groups[len(l.groups)-1].opener; l.closingBrace != nil && l.tokens[opener].Kind == Brace {
+			l.closingBrace(l, opener)
+		}
+		l.close()
 	case '"', '\'':
 		l.literal(String, stringEnd(l.text, l.offset))
 	case '#':

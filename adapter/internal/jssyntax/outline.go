@@ -133,6 +133,10 @@ func Parse(text string, dialect Dialect) (*Outline, bool) {
 	if !ok {
 		return nil, false
 	}
+	return outline(text, tokens, dialect)
+}
+
+func outline(text string, tokens []Token, dialect Dialect) (*Outline, bool) {
 	p := newParser(text, tokens, dialect)
 	p.statements()
 	if p.tooDeep {

@@ -52,10 +52,11 @@ func Analyze(generated string, m *sourcemaps.Map, content func(source int) (stri
 		code, _ = jssyntax.Parse("", jssyntax.JavaScript)
 		m = nil
 	}
-	return &Index{
-		code: code, lines: newLines(code.Text), m: m, content: content,
-		sources: map[int]*source{}, origins: map[int32]origin{},
-	}
+	return newIndex(code, newLines(code.Text), m, content)
+}
+
+func newIndex(code *jssyntax.Outline, lines *lines, m *sourcemaps.Map, content func(source int) (string, bool)) *Index {
+	return &Index{code: code, lines: lines, m: m, content: content, sources: map[int]*source{}, origins: map[int32]origin{}}
 }
 
 // Size estimates the bytes held now, with the script's text but not its map.

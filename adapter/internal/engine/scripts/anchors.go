@@ -18,7 +18,7 @@ func (p Spot) FragileReturn(ctx context.Context) (anchors []Position, fragile bo
 	if here, _ := c.StopsBetween(ctx, p.At, Position{Line: p.At.Line, Column: p.At.Column + 1}, false); !returnsAt(here, p.At) {
 		return nil, false
 	}
-	index := c.Names(ctx)
+	index := p.names(ctx)
 	if index == nil {
 		return nil, true
 	}

@@ -10,7 +10,7 @@ import (
 
 // Functions returns the functions that the author wrote in the source, in V8's positions.
 func (o *Source) Functions(ctx context.Context) (functions []names.Function) {
-	index := o.Script.Names(ctx)
+	index := o.names(ctx)
 	if index == nil {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (o *Source) Functions(ctx context.Context) (functions []names.Function) {
 
 // Between returns the generated text from one of V8's positions to another, and lead characters before it.
 func (c *Script) Between(ctx context.Context, from, to Position, lead int) string {
-	if index := c.Names(ctx); index != nil {
+	if index := c.namesCovering(ctx, func() (_, _ Position) { return c.local(from), c.local(from) }); index != nil {
 		return index.Between(c.local(from), c.local(to), lead)
 	}
 	return ""
@@ -63,7 +63,7 @@ func Inside(functions []names.Function, at Position) bool {
 
 // InAnyFunction reports whether the spot lies in a function of any author of the script.
 func (p Spot) InAnyFunction(ctx context.Context) bool {
-	index := p.Script.Names(ctx)
+	index := p.names(ctx)
 	return index != nil && Inside(index.Functions(), p.Script.local(p.At))
 }
 
@@ -84,7 +84,7 @@ func (p Spot) Function(ctx context.Context, generatedName string) (string, Locat
 
 // nextFunction returns the first function of the author's that starts at the spot or after it.
 func (p Spot) nextFunction(ctx context.Context) (names.Function, bool) {
-	index := p.Script.Names(ctx)
+	index := p.names(ctx)
 	if index == nil {
 		return names.Function{}, false
 	}
@@ -105,19 +105,19 @@ func (p Spot) Parameters(ctx context.Context, end Position) (Spot, bool) {
 
 // Catches reports whether the spot's function has a catch clause for what is thrown there.
 func (p Spot) Catches(ctx context.Context) bool {
-	index := p.Script.Names(ctx)
+	index := p.names(ctx)
 	return index != nil && index.Catches(p.Script.local(p.At))
 }
 
 // HasFinally reports whether the spot's function has a finally block.
 func (p Spot) HasFinally(ctx context.Context) bool {
-	index := p.Script.Names(ctx)
+	index := p.names(ctx)
 	return index != nil && index.HasFinally(p.Script.local(p.At))
 }
 
 // FunctionName returns the author's name of the function that the spot is in, given the runtime's.
 func (p Spot) FunctionName(ctx context.Context, generatedName string) string {
-	if index := p.Script.renames(ctx); index != nil {
+	if index := p.renames(ctx); index != nil {
 		return index.FunctionName(p.Script.local(p.At), generatedName)
 	}
 	return generatedName

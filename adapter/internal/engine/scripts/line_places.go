@@ -81,7 +81,7 @@ func (o *Source) PlacesOnLine(ctx context.Context, q LineQuery) (chosen []LineSt
 }
 
 func (l Location) outOfReach(ctx context.Context, expressions []string) (count int) {
-	index := l.Script.Names(ctx)
+	index := l.names(ctx)
 	for _, expression := range expressions {
 		var err error
 		if l.Source.Mapped() {
@@ -108,7 +108,7 @@ func (o *Source) innerStops(ctx context.Context, line int, outer []Position) (fo
 	if lines == nil || line >= lines.LineCount() || !template && !mayHoldFunction().MatchString(lines.Line(line)) {
 		return nil
 	}
-	script, index := o.Script, o.Script.Names(ctx)
+	script, index := o.Script, o.names(ctx)
 	if index == nil {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (p Spot) AsReturn(ctx context.Context) names.Return {
 	if p.Script.internal {
 		return names.Return{}
 	}
-	if index := p.Script.Names(ctx); index != nil {
+	if index := p.names(ctx); index != nil {
 		return index.ReturnAt(p.Script.local(p.At))
 	}
 	return names.Return{}

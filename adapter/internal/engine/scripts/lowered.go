@@ -11,7 +11,7 @@ func (l Location) Scaffolding(ctx context.Context) bool {
 	if l.Skipped() {
 		return l.Helper
 	}
-	index := l.Script.renames(ctx)
+	index := l.renames(ctx)
 	return index != nil && index.InScaffolding(l.Script.local(l.At))
 }
 
@@ -21,7 +21,7 @@ func (p Spot) WrappedStatements(ctx context.Context) (starts []Position) {
 	if p.Locate(ctx).Source.Skipped() {
 		return nil
 	}
-	if index := p.Script.renames(ctx); index != nil {
+	if index := p.renames(ctx); index != nil {
 		for _, start := range index.WrappedStatements(p.Script.local(p.At)) {
 			starts = append(starts, p.Script.global(start))
 		}
@@ -38,6 +38,6 @@ func (o *Source) beforeSuspension(ctx context.Context, at Position, stops []Posi
 	if text := (Spot{o.Script, stops[0]}).Locate(ctx).Text(); !strings.Contains(text, "await") && !strings.Contains(text, "yield") {
 		return Position{}, false
 	}
-	index := o.Script.Names(ctx)
+	index := o.names(ctx)
 	return stops[0], index != nil && index.InStateMachine(o.Script.local(stops[0]))
 }

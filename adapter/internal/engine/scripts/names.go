@@ -16,43 +16,6 @@ import (
 	"stepgate/logpoints"
 )
 
-// Names relates the script's names to the author's. It is nil when the script's text cannot be had.
-func (c *Script) Names(ctx context.Context) *names.Index {
-	index, _ := cached(c.set.project.cache, cacheKey{c, "names"}, (*names.Index).Size, func() (*names.Index, error) {
-		text, err := c.Text(ctx)
-		if err != nil {
-			return nil, err
-		}
-		sources := c.Sources(ctx)
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if c.markWidth > 0 {
-			text = strings.TrimPrefix(text, byteOrderMark)
-		}
-		return names.Analyze(text, c.Map(ctx), func(source int) (string, bool) {
-			return sources[source].compiledText()
-		}), nil
-	})
-	return index
-}
-
-// renames is like Names, but nil also for a script without a map, whose names are the author's.
-func (c *Script) renames(ctx context.Context) *names.Index {
-	if len(c.Sources(ctx)) == 0 {
-		return nil
-	}
-	return c.Names(ctx)
-}
-
-// checked is like Names, but nil for the runtime's own scripts. Also in a script without a map it knows where V8 gives a wrong value.
-func (c *Script) checked(ctx context.Context) *names.Index {
-	if c.internal {
-		return nil
-	}
-	return c.Names(ctx)
-}
-
 // typeScriptFile matches the names of the files that may hold TypeScript.
 var typeScriptFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.([cm]?ts|tsx)($|\?)`) })
 
@@ -74,7 +37,7 @@ func (p Spot) Generated(ctx context.Context, expression string) (string, error) 
 // GeneratedFor is Generated, but with peek for an evaluation that may have no side effect.
 func (p Spot) GeneratedFor(ctx context.Context, expression string, peek bool) (string, error) {
 	expression = p.withoutTypes(ctx, expression)
-	if index := p.Script.checked(ctx); index != nil {
+	if index := p.checked(ctx); index != nil {
 		rewritten, err := p.rewrite(ctx, expression, peek, index.Rewrite)
 		if why, ok := errors.AsType[*names.UnavailableError](err); ok && why.Reason == names.NotSet && why.Name == strings.TrimSpace(expression) {
 			return throwing(why.Name + logpoints.UnsetSuffix), nil
@@ -94,7 +57,7 @@ func throwing(message string) string {
 
 // This returns the code for the author's this at the spot, or "" if it cannot be read there.
 func (p Spot) This(ctx context.Context) string {
-	if index := p.Script.renames(ctx); index != nil {
+	if index := p.renames(ctx); index != nil {
 		code, _ := index.This(p.Script.local(p.At))
 		return code
 	}
@@ -109,7 +72,7 @@ func (p Spot) GuardUnset(ctx context.Context, expression string) string {
 	case expression == "" || module == nil && !p.Script.seesModule.Load():
 		return expression
 	case module != nil:
-		variables = module.Names(ctx)
+		variables = Spot{module, module.Start}.names(ctx)
 	}
 	return variables.GuardUnset(expression)
 }
@@ -158,7 +121,7 @@ func (l Location) Condition(ctx context.Context, expression string) string {
 // GeneratedLater is Generated for a time when the whole script has run.
 func (p Spot) GeneratedLater(ctx context.Context, expression string) (string, error) {
 	expression = p.withoutTypes(ctx, expression)
-	if index := p.Script.renames(ctx); index != nil {
+	if index := p.renames(ctx); index != nil {
 		return p.rewrite(ctx, expression, false, index.RewriteLater)
 	}
 	return expression, nil
@@ -169,7 +132,7 @@ func (p Spot) LocalNames(ctx context.Context) []string {
 	if component := p.Component(ctx); component != nil {
 		return component.LocalNames()
 	}
-	if index := p.Script.Names(ctx); index != nil {
+	if index := p.names(ctx); index != nil {
 		return index.Locals(p.Script.local(p.At))
 	}
 	return nil
@@ -180,7 +143,7 @@ func (p Spot) NamesInScope(ctx context.Context) []string {
 	if component := p.Component(ctx); component != nil {
 		return component.Visible()
 	}
-	if index := p.Script.Names(ctx); index != nil {
+	if index := p.names(ctx); index != nil {
 		return index.Visible(p.Script.local(p.At))
 	}
 	return nil
@@ -190,7 +153,7 @@ func (p Spot) NamesInScope(ctx context.Context) []string {
 // can be seen from the spot. It reports false with the spot's own place if there is no such variable.
 func (p Spot) Declaration(ctx context.Context, generatedName string) (string, Location, bool) {
 	if !p.Script.internal {
-		if index := p.Script.Names(ctx); index != nil {
+		if index := p.names(ctx); index != nil {
 			if name, at, ok := index.Declaration(p.Script.local(p.At), generatedName); ok {
 				return name, Spot{p.Script, p.Script.global(at)}.Locate(ctx), true
 			}
@@ -201,7 +164,7 @@ func (p Spot) Declaration(ctx context.Context, generatedName string) (string, Lo
 
 // MappedNames is like NamesInScope, but gives none in a script without a map, where the runtime knows the names.
 func (p Spot) MappedNames(ctx context.Context) []string {
-	if p.Script.renames(ctx) == nil {
+	if p.renames(ctx) == nil {
 		return nil
 	}
 	return p.NamesInScope(ctx)
@@ -213,7 +176,7 @@ func (p Spot) DeclaredOutside(ctx context.Context, name string) (string, bool) {
 	if c.traits().CommonJS && !c.Module && c.self.Path() != "" && slices.Contains([]string{"exports", "require", "module", "__filename", "__dirname"}, name) {
 		return name, true
 	}
-	if index := c.checked(ctx); index != nil {
+	if index := p.checked(ctx); index != nil {
 		return index.DeclaredOutside(c.local(p.At), name)
 	}
 	return name, false
@@ -222,7 +185,7 @@ func (p Spot) DeclaredOutside(ctx context.Context, name string) (string, bool) {
 // LocalScopes returns how many of a frame's scopes belong to the author's function,
 // if a compiler has spread that over several. Otherwise it returns 0.
 func (p Spot) LocalScopes(ctx context.Context, scopes []backend.Scope) int {
-	index := p.Script.renames(ctx)
+	index := p.renames(ctx)
 	if index == nil {
 		return 0
 	}
@@ -239,7 +202,7 @@ func (p Spot) LocalScopes(ctx context.Context, scopes []backend.Scope) int {
 // ScopeNames translates the names of one scope's variables, as they are seen from the spot. toAuthor is as names.Index.Variable.
 func (p Spot) ScopeNames(ctx context.Context, scope backend.Scope) (toAuthor func(string) (name string, current bool), toGenerated func(string) string) {
 	c := p.Script
-	index := c.checked(ctx)
+	index := p.checked(ctx)
 	if index == nil {
 		return func(name string) (string, bool) { return name, true }, func(name string) string { return name }
 	}

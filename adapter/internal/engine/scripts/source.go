@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"stepgate/sourcemaps"
 )
@@ -22,6 +23,8 @@ type Source struct {
 
 	index   int
 	ignored bool
+	// knownExtent is what extent has found.
+	knownExtent atomic.Pointer[[2]Position]
 
 	mu   sync.Mutex
 	path string

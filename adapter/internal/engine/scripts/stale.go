@@ -60,7 +60,7 @@ func (o *Source) editedSinceBuild(ctx context.Context, info os.FileInfo) bool {
 	if output, err := os.Stat(o.Script.self.Path()); err == nil && output.ModTime().After(info.ModTime()) {
 		return false
 	}
-	index := o.Script.Names(ctx)
+	index := o.names(ctx)
 	return index != nil && index.Disagrees(o.index, disk)
 }
 

@@ -108,7 +108,7 @@ func (o *Source) withoutHoisted(ctx context.Context, runs []run, line int) []run
 
 // FunctionStops returns the first stop in each function of that name.
 func (o *Source) FunctionStops(ctx context.Context, name string) ([]Position, error) {
-	index := o.Script.Names(ctx)
+	index := o.names(ctx)
 	if index == nil {
 		return nil, nil
 	}

@@ -164,3 +164,15 @@ func TestInvalidMapThatIsStillUsable(t *testing.T) {
 	agent.WantAt(agent.Launch(args{"script": mainScript}, project.At(price, "stop")).Get("pause"), price, "stop")
 	agent.Call("list_scripts", args{"url_includes": "price.js"}).WantContains("0.warning", "names")
 }
+
+// Only parts of a script are outlined from 4 MB on.
+func TestOriginalNamesInALargeBundle(t *testing.T) {
+	const bundle, comment = "out/esbuild-minified/main.js", "//# sourceMappingURL="
+	project := toolchains(t)
+	project.Replace(bundle, comment, "/*"+strings.Repeat("padding\n", 600_000)+"*/\n"+comment)
+	agent := agentClient{project.MCP()}
+	agent.launch(price, "node", bundle)
+	wantQuote(t, agent, price)
+	agent.Call("step_over", nil)
+	agent.Call("step_into", nil).Want("call_stack.0.function_name", "withTax").Want("call_stack.1.function_name", "quote").Want("locals.net", "21")
+}
