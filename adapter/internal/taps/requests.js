@@ -63,7 +63,7 @@ function headerPairs(headers) {
  * Decodes as much as there is of a compressed body.
  * @param {Buffer} bytes
  * @param {string} encoding
- * @returns {Buffer}
+ * @returns {Buffer | undefined} Nothing if it is malformed or huge.
  */
 function decompress(bytes, encoding) {
   const MAX_DECODED_BYTES = 8 << 20;
@@ -73,7 +73,7 @@ function decompress(bytes, encoding) {
   try {
     return decode(bytes, { finishFlush, maxOutputLength: MAX_DECODED_BYTES });
   } catch {
-    return bytes;
+    return undefined;
   }
 }
 
@@ -187,12 +187,15 @@ class Exchanges {
     this.forget(request);
     const ms = (process.uptime() - exchange.began) * 1000;
     const { sent, received } = exchange.bodies;
-    const decoded = received.encoding ? decompress(Buffer.concat(received.held), received.encoding) : undefined;
+    const decoded = received.encoding && received.bytes > 0 ? decompress(Buffer.concat(received.held), received.encoding) : undefined;
+    const receivedBytes = decoded && received.bytes <= this.limits.bodyBytes ? decoded.length : Math.max(received.bytes, decoded?.length ?? 0);
+    let unseen = discarded ? 'Node threw the body away unseen, since nothing listened for the response' : undefined;
+    if (received.held.length > 0 && !decoded) unseen = `the body could not be decoded as ${received.encoding}, or is too large for that`;
     this.tell({
       id: exchange.id,
       received: decoded?.toString('base64', 0, this.limits.bodyBytes),
       // An AggregateError of several addresses has no message.
-      end: { ms, discarded, sentBytes: sent.bytes, receivedBytes: Math.max(received.bytes, decoded?.length ?? 0), failure: failure && `${failure.message || failure.code || failure}` },
+      end: { ms, unseen, sentBytes: sent.bytes, receivedBytes, failure: failure && `${failure.message || failure.code || failure}` },
     });
   }
 

@@ -71,8 +71,8 @@ func (r *Recorder) ResponseBody(args protocol.BodyArgs) protocol.Body {
 		switch {
 		case x.failure != "":
 			gap = "the request failed: " + x.failure
-		case x.discarded:
-			gap = "Node threw the body away unseen, since nothing listened for the response"
+		case x.unseen != "":
+			gap = x.unseen
 		case !x.finished:
 			gap = "the response is not complete: it is still arriving, or the program has not read it"
 		}

@@ -63,8 +63,10 @@ type exchange struct {
 	sent, received body
 	finished       bool
 	failure        string
-	// discarded says that the program did not listen for the response. evicted says that the bodies made room for newer ones.
-	discarded, evicted bool
+	// unseen says why the response's body was not kept.
+	unseen string
+	// evicted says that the bodies have made room for newer ones.
+	evicted bool
 }
 
 // New returns a recorder that has not started, and so costs the program nothing.
@@ -170,8 +172,7 @@ type message struct {
 	Sent, Received []byte
 	End            *struct {
 		MS                       float64
-		Failure                  string
-		Discarded                bool
+		Failure, Unseen          string
 		SentBytes, ReceivedBytes int
 	}
 }
@@ -239,7 +240,7 @@ func (r *Recorder) receive(h *thread, text string) {
 	}
 	r.bodies.grow(x, m.Sent, m.Received)
 	if end := m.End; end != nil {
-		x.discarded, x.sent.total, x.received.total = end.Discarded, end.SentBytes, end.ReceivedBytes
+		x.unseen, x.sent.total, x.received.total = end.Unseen, end.SentBytes, end.ReceivedBytes
 		x.finish(values.Truncate(policy.RedactText(end.Failure), maxTextChars), new(math.Round(end.MS*10)/10))
 		delete(h.open, m.ID)
 	}

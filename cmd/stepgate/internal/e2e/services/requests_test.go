@@ -30,6 +30,7 @@ func TestWhatDidTheServerSendAndWhatCameBack(t *testing.T) {
 			t.Errorf("a secret shows: %s", listed.Text)
 		}
 		agent.Call("get_request_body", args{"request_id": charge.Str("request_id")}).Want("body", `{"cents":1250}`)
+		agent.Call("get_response_body", args{"request_id": charge.Str("request_id")}).Want("body", declined).WantAbsent("note")
 
 		wantPage(t, url+"/audit", fmt.Sprint("200 ", largeBytes))
 		wantPage(t, url+"/cut", "socket hang up")
