@@ -24,18 +24,10 @@ func (r *Request) meetNeeds(ctx context.Context, needs protocol.Needs, effect pr
 	if !r.route.custom && r.Client.Bound() == nil {
 		return protocol.Errorf(protocol.CodeNoSession, "%s needs a session; send launch or attach first", r.Name)
 	}
-	if r.spanned = nil; name == "" && !r.isStep {
-		sessions, err := r.candidates(ctx, needs, arguments)
-		if r.chosen = len(sessions) > 0; err != nil {
+	if name == "" && !r.isStep {
+		var err error
+		if name, err = r.span(ctx, needs, effect, arguments); err != nil || len(r.spanned) > 0 {
 			return err
-		} else if len(sessions) == 1 {
-			name = sessions[0].ID
-		} else if r.chosen {
-			for _, s := range sessions {
-				s.Use(r.Client, effect)
-			}
-			r.Session, r.spanned = nil, sessions
-			return nil
 		}
 	}
 	s, err := r.sessionFor(name, needs)

@@ -11,8 +11,22 @@ import (
 	"stepgate/adapter/protocol"
 )
 
-// candidates finds the sessions for a request that names none. Several are for a route that Spans,
-// one is the request's session, and with none the usual choice is made.
+// span is for a request that names no session. It sets spanned, or returns the name of the one
+// session that the request's file leads to, or else leaves the choice to its caller.
+func (r *Request) span(ctx context.Context, needs protocol.Needs, effect protocol.Effect, arguments any) (name string, err error) {
+	sessions, err := r.candidates(ctx, needs, arguments)
+	r.chosen, r.spanned = len(sessions) > 0, nil
+	if len(sessions) == 1 {
+		return sessions[0].ID, nil
+	}
+	for _, s := range sessions {
+		s.Use(r.Client, effect)
+		r.Session, r.spanned = nil, sessions
+	}
+	return "", err
+}
+
+// candidates returns several sessions only for a route that Spans.
 func (r *Request) candidates(ctx context.Context, needs protocol.Needs, arguments any) ([]*session.Session, error) {
 	sessions := r.Together(needs)
 	file := ""

@@ -41,7 +41,7 @@ func (s *Session) followOutgoing(options engine.Options) engine.Options {
 func (s *Session) ListenToRequests(listener sent.Listener) (stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.requestListeners = append(slices.Clip(s.requestListeners), &listener)
+	s.requestListeners = slices.Concat(s.requestListeners, []*sent.Listener{&listener})
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -69,29 +69,29 @@ func addBreakpoints(ctx context.Context, r *dispatch.Request, specs []protocol.B
 func setBreakpoint(ctx context.Context, r *dispatch.Request, args protocol.SetBreakpointArgs) (result protocol.BreakpointSet, err error) {
 	each := r.Each()
 	var copies []protocol.BreakpointCopy
+	var refusal error
 	for _, r := range each {
-		var set protocol.BreakpointSet
-		// The dispatcher has judged a single session.
-		if err = nil; len(each) > 1 {
-			err = r.Session.Permit(ctx, r.Grant)
-		}
-		if err == nil {
-			if set, err = setInSession(ctx, r, args); err != nil && result.ID == "" {
-				return result, err
+		// The dispatcher has applied the target rules only if there is a single session.
+		if len(each) > 1 {
+			if err := r.Session.Permit(ctx, r.Grant); err != nil {
+				refusal, copies = err, append(copies, protocol.BreakpointCopy{Session: r.Side(), Error: errcode.Message(err)})
+				continue
 			}
 		}
-		switch {
-		case err != nil:
-			copies = append(copies, protocol.BreakpointCopy{Session: r.Side(), Error: errcode.Message(err)})
-		case result.ID != "":
-			copies = append(copies, protocol.BreakpointCopy{Session: r.Side(), ID: set.ID, Verified: set.Verified})
-		default:
+		switch set, err := setInSession(ctx, r, args); {
+		case result.ID == "" && err != nil:
+			return result, err
+		case result.ID == "":
 			result = set
 			result.Session = r.Side()
+		case err != nil:
+			copies = append(copies, protocol.BreakpointCopy{Session: r.Side(), Error: errcode.Message(err)})
+		default:
+			copies = append(copies, protocol.BreakpointCopy{Session: r.Side(), ID: set.ID, Verified: set.Verified})
 		}
 	}
 	if result.Also = copies; result.ID == "" {
-		return result, err
+		return result, refusal
 	}
 	return result, nil
 }

@@ -23,8 +23,9 @@ import (
 )
 
 const (
-	// A thread reports burstRequests at once, and then requestsPerSecond. That bounds what a busy one pays.
-	burstRequests, requestsPerSecond = 1000, 200
+	// A thread reports burstRequests at once, and then so many a second. A report can cost it
+	// most of a millisecond, and a program that was attached to may have users.
+	burstRequests, launchedPerSecond, attachedPerSecond = 1000, 200, 50
 	// maxTextChars bounds a URL and a failure.
 	maxTextChars = 2000
 	// startPatience is how long a busy thread gets to confirm that it records, which it does when it can.
@@ -108,7 +109,10 @@ func (r *Recorder) follow(t *engine.Target) *taps.Tap {
 		return nil
 	}
 	open := func() *taps.Tap {
-		limits := map[string]int{"bodyBytes": maxBodyBytes, "burst": burstRequests, "perSecond": requestsPerSecond}
+		limits := map[string]int{"bodyBytes": maxBodyBytes, "burst": burstRequests, "perSecond": attachedPerSecond}
+		if t.Session.Launched {
+			limits["perSecond"] = launchedPerSecond
+		}
 		return taps.Requests.Open(t, "recordRequests", limits, func(text string) { r.receive(h, text) })
 	}
 	loaded := make(chan struct{})

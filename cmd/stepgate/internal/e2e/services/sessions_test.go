@@ -1,6 +1,8 @@
 package services_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
@@ -92,4 +94,17 @@ func TestSearchSource(t *testing.T) {
 	agent.Call("attach_node", args{"port": port})
 	found := agent.Call("search_source", args{"query": "@round"}).Want("total", 1).Want("matches.0.line", 2)
 	agent.Call("get_source", args{"file": found.Str("matches.0.file")}).WantContains("source", "@round")
+}
+
+func TestABreakpointInEverySessionKeepsOutOfAProtectedPage(t *testing.T) {
+	project := debugtest.Fixture(t, "services")
+	agent := project.MCP("--protected-targets", "*/private.html")
+	project.Write("private.html", `<script type="module" src="/dist/money.js"></script>`)
+	launchCheckout(t, agent)
+	// A browser's first page may redirect there, as it does to sign in.
+	entrance := httptest.NewServer(http.RedirectHandler(project.Serve(".")+"/private.html", http.StatusFound))
+	defer entrance.Close()
+	agent.LaunchChrome(entrance.URL)
+	agent.Break("src/money.ts", "round").Want("session", "node_1").Want("also.0.session", "browser_1").WantContains("also.0.error", "protected").WantAbsent("also.0.id")
+	agent.Call("list_breakpoints", nil).Pluck("", "session").Want("", []string{"node_1"})
 }
