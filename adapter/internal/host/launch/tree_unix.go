@@ -105,7 +105,7 @@ func (t *tree) members() []int {
 // ended, and waits until it is gone.
 func (t *tree) end(ctx context.Context, grace time.Duration) {
 	left := t.members()
-	if grace > 0 {
+	if grace > 0 && len(left) > 0 {
 		// A stopped process acts on SIGTERM only once it is continued.
 		signalAll(left, syscall.SIGTERM)
 		signalAll(left, syscall.SIGCONT)

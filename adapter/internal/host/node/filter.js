@@ -9,19 +9,26 @@
  */
 function createFilter(words, files) {
   const anyWord = new RegExp(words.map((word) => word.replace('.', '\\.')).join('|'));
-  // The word for a file ends in a dot, and a text that has it only imports that file.
-  const anyFunction = new RegExp(words.filter((word) => !word.endsWith('.')).join('|') || '^\\b\\B');
-  const comment = 'sourceMappingURL=';
+  // The word for a file ends in a dot. A text that has it only imports that file, unless it is in one of these comments.
+  const [nameComment, mapComment] = ['sourceURL=', 'sourceMappingURL='];
+  const functions = words.filter((word) => !word.endsWith('.'));
+  const anyFunction = functions.length > 0 ? new RegExp(functions.join('|')) : undefined;
   /** @type {Buffer | undefined} */
   let buffer;
+
+  /** @type {(text: string, comment: string) => string} That of the last such comment, or "". */
+  function valueIn(text, comment) {
+    // A search from the end is many times slower where it finds nothing.
+    return text.includes(comment) ? (/^\S*/.exec(text.slice(text.lastIndexOf(comment) + comment.length))?.[0] ?? '') : '';
+  }
 
   /** @type {ReturnType<typeof createFilter>} */
   function mentionsWord(text, filename, probably) {
     if (anyWord.test(filename.slice(filename.lastIndexOf('/') + 1))) return true;
     if (probably && filename.includes('node_modules')) return false;
-    if ((probably ? anyFunction : anyWord).test(text)) return true;
-    const at = text.lastIndexOf(comment);
-    const url = at < 0 ? '' : (/^\S*/.exec(text.slice(at + comment.length))?.[0] ?? '');
+    if (anyFunction?.test(text) || anyWord.test(valueIn(text, nameComment))) return true;
+    const url = valueIn(text, mapComment);
+    if (anyWord.test(url)) return true;
     if (url.startsWith('data:')) {
       const comma = url.indexOf(',');
       return url.slice(0, comma).endsWith('base64') && anyWord.test(Buffer.from(url.slice(comma + 1), 'base64').toString('latin1'));

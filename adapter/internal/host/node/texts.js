@@ -129,7 +129,9 @@ function createLine({ scratch, ownScript, turnFunction }, internal, binding) {
  */
 function mayEvaluate({ code, name }) {
   if (code.includes('AsyncFunction(') && /\bAsyncFunction\(/.test(code)) return true;
-  return (code.includes('sourceURL=') || !name.includes('node_modules')) && /\beval[()]|\bFunction\(/.test(code);
+  // Comments say "eval()". lodash and jsdom name what they make, but call Function without new.
+  if (name.includes('node_modules')) return code.includes('sourceURL=') && /\beval(?:\([^)]|\)\s*\()|\bnew Function\(/.test(code);
+  return /\beval[()]|\bFunction\(/.test(code);
 }
 
 /** @type {(code: string, splices: Splices) => string} */
