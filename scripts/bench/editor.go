@@ -73,13 +73,18 @@ type stop struct {
 func underDebugger(who string, p *program, work func(*editor) (sample, error), markers ...string) turn {
 	return func(ctx context.Context, b *bench) (sample, error) {
 		p.forgetTiming()
-		breakpoints := p.breakpoints(markers...)
+		return launchUnder(who, p.launchConfig(), p.breakpoints(markers...), work)(ctx, b)
+	}
+}
+
+func launchUnder(who string, config object, breakpoints []dap.SetBreakpointsArguments, work func(*editor) (sample, error)) turn {
+	return func(ctx context.Context, b *bench) (sample, error) {
 		s, err := b.serve(ctx, who)
 		if err != nil {
 			return nil, err
 		}
 		defer s.stop()
-		return s.debug(ctx, "launch", p.launchConfig(), breakpoints, work)
+		return s.debug(ctx, "launch", config, breakpoints, work)
 	}
 }
 

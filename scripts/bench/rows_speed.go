@@ -10,10 +10,13 @@ import (
 
 func rows() []row {
 	small, esm, cjs := single("small", checkout), modules(1000, esModules), modules(1000, commonJS)
+	tested := testedProgram()
 	return slices.Concat([]row{
 		startRow("start", "start, launch and stop in TypeScript", small, 1.0/3),
 		startRow("start-esm", "the same after 1,000 ES modules", esm, 0.5),
-		startRow("start-cjs", "the same after 1,000 CommonJS modules", cjs, 0.5),
+		stopRow("start-cjs", "the same after 1,000 CommonJS modules", job{program: cjs, command: []string{"node", mainScript}}),
+		// The peer would stop on another line of a file that jest transforms once more.
+		stopRow("start-jest", "the same under jest", job{program: tested, command: append(testRunners()[0].command, "--transform={}")}),
 		stepRow("step", small, false, line{title: "one step", metric: elapsed, base: floor, limit: 3}, line{metric: elapsed, base: peer, limit: noTarget}),
 		stepRow("step-inspect", small, true,
 			line{title: "one step, with stack, scopes and locals", metric: elapsed, base: peer, limit: 1.0 / 30}, line{metric: elapsed, base: floor, limit: noTarget}),
@@ -21,7 +24,7 @@ func rows() []row {
 		loadRow("load-esm", "1,000 ES modules", esm),
 		loadRow("load-cjs", "1,000 CommonJS modules", cjs),
 		attachedRow(),
-	}, traceRows(), liveRows(), goRows(), growthRows(esm), boundsRows(small))
+	}, traceRows(tested), liveRows(), goRows(), growthRows(esm), boundsRows(small))
 }
 
 // untilBreakpoint measures from the debugger's start.
@@ -45,6 +48,23 @@ func startRow(name, title string, p *program, limit float64) row {
 			{metric: elapsed, base: floor, limit: noTarget},
 			{title: "the debugger's peak memory there", metric: memory, base: peer, limit: 1.0 / 3},
 		},
+	}
+}
+
+// stopRow sets a start up to a breakpoint against the whole of the command alone.
+func stopRow(name, title string, j job) row {
+	stopping := func(who string) turn {
+		return func(ctx context.Context, b *bench) (sample, error) {
+			config := j.launchConfig()
+			if config["args"] = j.command[2:]; j.command[1] != mainScript {
+				config["program"] = j.command[1]
+			}
+			return launchUnder(who, config, j.breakpoints(stopMarker), untilBreakpoint)(ctx, b)
+		}
+	}
+	return row{name: name, rounds: 7, programs: []*program{j.program},
+		contestants: []contestant{{ours, stopping(ours)}, {peer, stopping(peer)}, {untraced, j.alone}},
+		lines:       []line{{title: title, metric: elapsed, base: peer, limit: 1.0 / 3}, {metric: elapsed, base: untraced, limit: 2}},
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -19,17 +18,6 @@ const (
 	untraced    = "alone"
 	breakpoints = "breakpoints"
 )
-
-const testedCode = `export function total(items: { price: number }[]): number {
-  const sum = items.reduce((soFar, item) => soFar + item.price, 0);
-  console.log(sum); // @log
-  return sum;
-}
-`
-
-const testFile = `import { total } from "./main";
-test("adds", () => expect(total([{ price: 2 }, { price: 3 }])).toBe(5));
-`
 
 // halfSecond takes about that long for its five million calls.
 const halfSecond = `
@@ -51,27 +39,23 @@ type job struct {
 	wantsHits bool
 }
 
-func traceRows() []row {
-	packages, _ := filepath.Abs("testdata/node_modules") // Without it, the turns fail.
-	tested := &program{name: "tested", format: commonJS, sources: func() map[string]string {
-		return map[string]string{"main.ts": testedCode, "main.test.ts": testFile}
-	}}
-	jest := []string{"node", packages + "/jest/bin/jest.js", "--roots=dist"}
-	vitest := []string{"node", packages + "/vitest/vitest.mjs", "run", "--globals", "--dir=src"}
+func traceRows(tested *program) (rows []row) {
+	packages := packagesFolder()
 	tsc := []string{"node", packages + "/typescript/lib/tsc.js", "--noEmit", "--lib", "es2022,dom", "--typeRoots", "none", "--skipLibCheck", "src/main.ts"}
 	main := []string{"node", mainScript}
 	line, function := []string{placeIn("main.ts", testedCode, logMarker)}, []string{"src/main.ts#total"}
-	return []row{
-		traceRow("trace-jest", "a jest file, with a line probe", 1.5, job{tested, jest, line, true}),
-		traceRow("trace-jest-calls", "the same with a function probe", 1.5, job{tested, jest, function, true}),
-		traceRow("trace-vitest", "a vitest file, with a line probe", 1.5, job{tested, vitest, line, true}),
-		traceRow("trace-vitest-calls", "the same with a function probe", 1.5, job{tested, vitest, function, true}),
+	for _, runner := range testRunners() {
+		rows = append(rows,
+			traceRow("trace-"+runner.name, runner.title+", with a line probe", 1.5, job{tested, runner.command, line, true}),
+			traceRow("trace-"+runner.name+"-calls", "the same with a function probe", 1.5, job{tested, runner.command, function, true}))
+	}
+	return append(rows,
 		traceRow("trace-tsc", "the TypeScript compiler, with a function probe", 2, job{tested, tsc, []string{packages + "/typescript/lib/_tsc.js#createSourceFile"}, true}),
 		traceRow("trace-cjs", "a line probe after 1,000 CommonJS modules", 2, job{modules(1000, commonJS), main, []string{"src/middle.ts:2"}, true}),
 		traceRow("trace-when", "a false when on five million passes", 2,
 			job{single("half-second", halfSecond), main, []string{placeIn("main.ts", halfSecond, logMarker), "--when", "id < 0"}, false}),
 		keptHitRow(),
-	}
+	)
 }
 
 // placeIn names the line of a source that has a marker.
@@ -81,12 +65,8 @@ func placeIn(file, text, marker string) string {
 }
 
 func traceRow(name, title string, limit float64, j job) row {
-	alone := func(ctx context.Context, _ *bench) (sample, error) {
-		measured, _, err := j.run(ctx, nil, j.command)
-		return measured, err
-	}
 	return row{name: name, rounds: 5, programs: []*program{j.program},
-		contestants: []contestant{{ours, j.traced(nil)}, {untraced, alone}},
+		contestants: []contestant{{ours, j.traced(nil)}, {untraced, j.alone}},
 		lines:       []line{{title: title, metric: elapsed, base: untraced, limit: limit}},
 	}
 }
@@ -115,6 +95,11 @@ func keptHitRow() row {
 			{metric: elapsed, base: breakpoints, limit: 1.0 / 20},
 		},
 	}
+}
+
+func (j job) alone(ctx context.Context, _ *bench) (sample, error) {
+	measured, _, err := j.run(ctx, nil, j.command)
+	return measured, err
 }
 
 // traced fails unless the probe was bound, and was hit if it should be.
