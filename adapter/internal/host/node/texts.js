@@ -124,14 +124,36 @@ function createLine({ scratch, ownScript, turnFunction }, internal, binding) {
 
 /**
  * Whether a text may pass a file's code to eval or to a Function constructor. Many libraries
- * use those for code of their own making, so a dependency must also show that it names its scripts.
+ * use those for code of their own making, so a dependency must also name a script near the call.
  * @param {Source} text
  */
-function mayEvaluate({ code, name }) {
-  if (code.includes('AsyncFunction(') && /\bAsyncFunction\(/.test(code)) return true;
-  // Comments say "eval()". lodash and jsdom name what they make, but call Function without new.
-  if (name.includes('node_modules')) return code.includes('sourceURL=') && /\beval(?:\([^)]|\)\s*\()|\bnew Function\(/.test(code);
-  return /\beval[()]|\bFunction\(/.test(code);
+function mayEvaluate({ code, name, context }) {
+  const NEAR_CHARS = 1000;
+  // That of the main realm is watched: see watchAsyncFunction.
+  if (context && code.includes('AsyncFunction(') && /\bAsyncFunction\(/.test(code)) return true;
+  if (!name.includes('node_modules')) return /\beval[()]|\bFunction\(/.test(code);
+  for (let at = code.indexOf('sourceURL='); at >= 0; at = code.indexOf('sourceURL=', at + NEAR_CHARS)) {
+    // Comments say "eval()". lodash and jsdom name what they make, but call Function without new.
+    if (/\beval(?:\([^)]|\)\s*\()|\bnew Function\(/.test(code.slice(Math.max(at - NEAR_CHARS, 0), at + 2 * NEAR_CHARS))) return true;
+  }
+  return isEvalBundle(code);
+}
+
+/** @type {(code: string) => boolean} Whether it holds named scripts as strings for eval, as webpack's bundles do in development. */
+function isEvalBundle(code) {
+  return code.includes('\\n//# sourceURL=') && /^eval\(/m.test(code);
+}
+
+/**
+ * Vite runs a server's modules as async functions that it makes from strings, and many tools load that code and never use it.
+ * The proxy has no traps, only their look-ups: a frame of ours would become the referrer of the new code's imports.
+ * @param {() => void} calling Runs before each call of the constructor.
+ */
+function watchAsyncFunction(calling) {
+  const prototype = Object.getPrototypeOf(async () => {});
+  const lookUp = { get: () => void calling() };
+  const handler = Object.create(null, { apply: lookUp, construct: lookUp });
+  Object.defineProperty(prototype, 'constructor', { value: new Proxy(prototype.constructor, handler) });
 }
 
 /** @type {(code: string, splices: Splices) => string} */
@@ -169,6 +191,7 @@ function createWatcher({ pass }, internal, line, send) {
   let first = false;
   let rewrites = false;
   let evaluates = false;
+  let watchesAsyncFunction = false;
   let measuring = false;
   /** @type {Source | undefined} */
   let offered;
@@ -213,7 +236,7 @@ function createWatcher({ pass }, internal, line, send) {
     return spliced(text.code, splices);
   }
 
-  /** @type {(bundle: Source) => string} Rewrites the named scripts that a text holds as strings for eval, as webpack's do in development. */
+  /** @type {(bundle: Source) => string} See isEvalBundle. */
   function withPartsRewritten(bundle) {
     return bundle.code.replace(/^(eval\((?:[\w.]+\()?)(".*\\n\/\/# sourceURL=([^\s\\"]+).*")(?=\)+;?$)/gm, (whole, call, literal, name) => {
       if (pass && !isForPass({ code: '', name, goal: CLASSIC })) return whole;
@@ -237,8 +260,7 @@ function createWatcher({ pass }, internal, line, send) {
   const watcher = {
     before(text) {
       try {
-        const isBundle = (pass || rewrites) && text.code.includes('\\n//# sourceURL=') && /^eval\(/m.test(text.code);
-        return isBundle ? withPartsRewritten(text) : rewritten(text);
+        return (pass || rewrites) && isEvalBundle(text.code) ? withPartsRewritten(text) : rewritten(text);
       } catch (error) {
         attempt(() => line.tell('refused', text, `${error}`));
         return text.code;
@@ -247,9 +269,13 @@ function createWatcher({ pass }, internal, line, send) {
     after: (text, refusal) =>
       attempt(() => {
         if (refusal) line.tell('refused', text, `${refusal}`);
-        if (!pass && !evaluates && mayEvaluate(text)) {
+        if (pass || evaluates) return;
+        if (mayEvaluate(text)) {
           evaluates = true;
           line.hold('evaluates', text);
+        } else if (!watchesAsyncFunction && text.code.includes('AsyncFunction')) {
+          watchesAsyncFunction = true;
+          watchAsyncFunction(() => attempt(() => filter && !evaluates && line.hold('running', { code: '', name: '', goal: CLASSIC })));
         }
       }),
     announced: (texts) =>
@@ -282,7 +308,7 @@ function createWatcher({ pass }, internal, line, send) {
   return { watcher, orders };
 }
 
-/** @param {() => void} action The program goes on, whatever becomes of it. */
+/** @param {() => unknown} action The program goes on, whatever becomes of it. */
 function attempt(action) {
   try {
     action();

@@ -39,10 +39,13 @@ func TestCodeFromAStringIsFound(t *testing.T) {
 	const text = "const text = `${require('node:fs').readFileSync(process.argv[2])}//# source${'URL'}=${require('node:path').resolve(process.argv[2])}`;\n"
 	project.Write("evaluates.cjs", text+"eval(text);\n")
 	project.Write("lib/node_modules/runner.cjs", text+"(0, eval)(text); // It adds a sourceURL= comment.\n")
+	project.Write("lib/node_modules/async.cjs", text+"const AsyncFunction = (async () => {}).constructor;\nnew AsyncFunction(text)();\nAsyncFunction('return import(\"node:os\")')();\n")
 	project.Write("hides.cjs", text+"globalThis['ev' + 'al'](text);\n")
 	agent, probe := project.MCP(), project.At("twice.js", "twice")
 	trace(agent, "node evaluates.cjs twice.js", probe).Want("probes.0.hits", 1)
 	trace(agent, "node lib/node_modules/runner.cjs twice.js", probe).Want("probes.0.hits", 1)
+	// The constructor puts two lines above the text.
+	trace(agent, "node lib/node_modules/async.cjs twice.js", args{"file": "twice.js", "function": "twice"}).Want("probes.0.hits", 1).Want("exit_code", 0)
 	trace(agent, "node hides.cjs twice.js", probe).Want("exit_code", 0).Want("probes.0.verified", false).WantContains("probes.0.message", "noticed only as the program ended")
 }
 
@@ -69,4 +72,12 @@ func TestASyntaxErrorEndsTheProgramAsItWouldAlone(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestACommandThatKeepsPrintingOutlastsTheDefaultTime(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("twice.cjs", twiceText)
+	project.Write("main.cjs", "const ticks = setInterval(() => console.log('working'), 100);\nsetTimeout(() => (clearInterval(ticks), require('./twice.cjs')), 11000);\n")
+	project.MCP().Call("trace", args{"command": "node", "args": []string{"main.cjs"}, "probes": []args{project.At("twice.cjs", "twice")}}).
+		Want("ended", "exit").Want("probes.0.hits", 1)
 }
