@@ -41,7 +41,7 @@ type TraceArgs struct {
 	MaxRows   int      `json:"max_rows,omitempty" max:"200" desc:"Default 20"`
 }
 
-// Probe has one of Line, Function, Exceptions, Writes and Requests.
+// Probe has one of Line, Function, Exceptions, Writes and Requests, or Writes with the Line at which it is a local.
 type Probe struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
@@ -52,7 +52,7 @@ type Probe struct {
 	Lines    bool     `json:"lines,omitempty" desc:"Also the lines each call ran"`
 	// Exceptions is ExceptionsUncaught or ExceptionsMine.
 	Exceptions string `json:"exceptions,omitempty" enum:"uncaught,mine" desc:"mine: any throw through your code, even if caught"`
-	Writes     string `json:"writes,omitempty" desc:"Object or property to watch, in file's scope"`
+	Writes     string `json:"writes,omitempty" desc:"Object, Map or property: a local of the pause or of file+line, or in file's scope"`
 	Deep       bool   `json:"deep,omitempty"`
 	Requests   bool   `json:"requests,omitempty" desc:"Each outgoing request"`
 }

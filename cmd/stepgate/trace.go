@@ -33,6 +33,7 @@ type traceCommand struct {
 	Deep       bool           `help:"With --writes, watch nested objects too."`
 	File       string         `placeholder:"FILE" help:"The module in whose scope --writes and --evaluate are read."`
 	Requests   bool           `help:"Show each request that the program sends, with its status and line."`
+	Line       uint           `placeholder:"N" help:"With --writes and --file, the line at which the object is a local."`
 	MaxRows    uint           `placeholder:"50" default:"50" help:"How many of a table's first and last rows to show."`
 	Trigger    triggerFlags   `embed:"" group:"Trigger:"`
 }
@@ -76,6 +77,8 @@ func (c *traceCommand) plan(target trace.Target) (*trace.Trace, error) {
 		return nil, errors.New("--when needs FILE:LINE or FILE#function")
 	case c.Lines && !slices.ContainsFunc(c.Places, trace.NamesFunction):
 		return nil, errors.New("--lines needs FILE#function")
+	case c.Line > 0 && (len(c.Writes) == 0 || c.File == ""):
+		return nil, errors.New("--line needs --writes EXPR and --file FILE")
 	case c.Deep && len(c.Writes) == 0:
 		return nil, errors.New("--deep needs --writes EXPR")
 	}
@@ -87,7 +90,7 @@ func (c *traceCommand) plan(target trace.Target) (*trace.Trace, error) {
 		probes = append(probes, protocol.Probe{Requests: true})
 	}
 	for _, expression := range c.Writes {
-		probes = append(probes, protocol.Probe{Writes: expression, File: c.File, Deep: c.Deep})
+		probes = append(probes, protocol.Probe{Writes: expression, File: c.File, Line: int(c.Line), Deep: c.Deep})
 	}
 	if trigger != nil && trigger.Evaluate != "" {
 		trigger.File = c.File

@@ -12,10 +12,13 @@
  * @property {(key: string, value: unknown) => Content} add
  */
 
+/** @typedef {{object: object, key: string, suffix: string}} Store A data property, and what follows the name of its owner in code that reads it. */
+
 /**
  * What one framework knows about its own values. Each file in `frameworks` makes one, and runs none of the framework's code.
  * @typedef {object} Framework
  * @property {(value: object) => Content | undefined} [contentOf] Is given every object and function but a proxy, and so must be quick to say no.
+ * @property {(value: object) => Store | undefined} [storeOf] Where a reactive value keeps what it holds.
  * @property {(target: object, handler: object) => object | null | undefined} [behindProxy] An ordinary object that reads as the proxy does;
  *   null if the proxy is the framework's, but cannot be read yet.
  */
@@ -279,6 +282,17 @@ function createContents(shapes, { slotsOf }, platform, frameworkMakers) {
     placeholderOf: (value) => weakGet(placeholders, value),
     /** @type {(value: object) => Content | undefined} The content of a framework's object or function. */
     faceOf: (value) => (isProxy(value) ? undefined : frameworkContent(value)),
+
+    openProxy,
+
+    /** @type {(value: object) => Store | undefined} */
+    storeOf(value) {
+      for (let i = 0; i < frameworks.length && !isProxy(value); i++) {
+        const store = frameworks[i].storeOf?.(value);
+        if (store !== undefined) return store;
+      }
+      return undefined;
+    },
 
     /** @type {(object: object, shape: Shape) => Content | undefined} Nothing where the own properties or the elements say it all. */
     of(object, { kind, name }) {

@@ -1,3 +1,4 @@
+/* global expect */
 require("./cases.js")(test, {
   equal: (got, want) => expect(got).toEqual(want),
   throws: (run) => expect(run).toThrow(),

@@ -180,6 +180,11 @@ func (s *Session) AddSignal(p *Point, sink Sink) int {
 	return s.addCapture(&capture{Capture: Capture{Stop: true, Sink: sink}, point: p})
 }
 
+// AddReporter is AddSignal for code that does not halt. Its reports must have no Ticket.
+func (s *Session) AddReporter(p *Point, sink Sink) int {
+	return s.addCapture(&capture{Capture: Capture{Sink: sink}, point: p})
+}
+
 func (s *Session) addCapture(c *capture) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -23,7 +23,7 @@ import (
 // compilable reports whether a trace's probes may be compiled into scripts. The other kinds
 // halt at throws or in setters, and would take what compiled code does for the program's doing.
 func compilable(specs []protocol.Probe) bool {
-	return !slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Line == 0 && spec.Function == "" && !spec.Requests })
+	return !slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Writes != "" || spec.Exceptions != "" })
 }
 
 // compiler is a listener that can be compiled in.

@@ -258,8 +258,8 @@ func (p *exceptionProbe) noteEvenAtRest(change func()) {
 // forget keeps an uncaught error from getting the locals of an earlier throw with the same text.
 func (p *exceptionProbe) forget() { p.recent = nil }
 
-// locateUnseen completes the rows that the reader could not. The run has stopped.
-func (p *exceptionProbe) locateUnseen(ctx context.Context) {
+// locate completes the rows that the reader could not. The run has stopped.
+func (p *exceptionProbe) locate(ctx context.Context) {
 	for added, trace := range p.unseen {
 		if place, ok := trace.Caller(ctx, true); ok {
 			added.Cells["at"], added.Cells["source"] = table.Text(place.String()), table.Text(strings.TrimSpace(place.Text()))

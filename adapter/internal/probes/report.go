@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"stepgate/adapter/internal/engine/binding"
-	"stepgate/adapter/internal/probes/sent"
 	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
 )
@@ -16,6 +15,11 @@ import (
 // concluder is a listener with a last word. conclude runs with the run locked, and returns sentences for the report's message.
 type concluder interface {
 	conclude(report *protocol.ProbeReport) []string
+}
+
+// locator is a listener that has places to look up, which it could not on the reader. The run has stopped, and is not locked.
+type locator interface {
+	locate(context.Context)
 }
 
 // Doubt notes that a program's last report may be missing, so that no probe says that it never ran.
@@ -43,11 +47,8 @@ func (r *Run) Reports(ctx context.Context, budget int) []protocol.ProbeReport {
 		for s := range p.armed {
 			p.cutShort = p.cutShort || s.Ended() != nil && s.Ended().Abrupt
 		}
-		if p.Requests {
-			sent.Locate(ctx, &p.table)
-		}
-		if exceptions, ok := p.listener.(*exceptionProbe); ok {
-			exceptions.locateUnseen(ctx)
+		if listener, ok := p.listener.(locator); ok {
+			listener.locate(ctx)
 		}
 	}
 	seen := r.extent()
@@ -112,7 +113,7 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 	var gaps string
 	report.Missed, gaps = p.gaps()
 	sentences = slices.Concat([]string{gaps, oddity}, sentences, p.compiledCaveats())
-	if report.Omitted > 0 && (p.Line != 0 || p.Function != "") {
+	if report.Omitted > 0 && (p.Line != 0 && p.Writes == "" || p.Function != "") {
 		sentences = append(sentences, "max_rows or when gives other rows")
 	} else if report.Omitted > 0 {
 		sentences = append(sentences, "max_rows gives more rows")

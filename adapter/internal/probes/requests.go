@@ -52,6 +52,8 @@ func (p *requestProbe) began(t *engine.Target, entry protocol.NetworkEntry, init
 	return changed
 }
 
+func (p *requestProbe) locate(ctx context.Context) { sent.Locate(ctx, &p.table) }
+
 func (p *requestProbe) conclude(report *protocol.ProbeReport) []string {
 	if report.Verified = true; p.table.Hits == 0 && !p.run.full() {
 		return []string{"no request was made through fetch, XHR or node:http while it was traced", p.gap}

@@ -126,14 +126,14 @@ func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, er
 			p.listener = &requestProbe{probe: p}
 			run.probes = append(run.probes, p)
 			continue
+		case spec.Writes != "":
+			p.listener = newWriteProbe(p)
 		case spec.Line != 0:
 			p.listener = &lineProbe{probe: p}
 		case spec.Function != "":
 			p.listener = newFunctionProbe(p)
-		case spec.Exceptions != "":
-			p.listener = newExceptionProbe(p)
 		default:
-			p.listener = newWriteProbe(p)
+			p.listener = newExceptionProbe(p)
 		}
 		if err := p.describe(ctx); err != nil {
 			return nil, err
@@ -237,7 +237,7 @@ func (r *Run) Prepare(ctx context.Context) {
 			writes.watcher.Reach(ctx)
 		}
 	}
-	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 && !p.Requests })
+	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 && !p.Requests || p.Writes != "" })
 	for s, paying := range r.accounts {
 		paying.Spend(switchCost*time.Duration(len(r.probes)) + min(time.Since(began), longestSearch))
 		if wantsStacks && !s.Traits.CheapAsyncStacks && !s.Launched && !paying.Busy {

@@ -21,7 +21,7 @@ type Stream struct {
 
 // NewStream checks probes and their messages, in place of check.Probes. It returns the probes with the values that those need.
 func NewStream(specs []protocol.Probe, messages []string, hit func(protocol.Hit)) (*Stream, []protocol.Probe, error) {
-	if len(messages) != len(specs) || slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Line == 0 }) {
+	if len(messages) != len(specs) || slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Line == 0 || spec.Writes != "" }) {
 		return nil, nil, protocol.Errorf(protocol.CodeInvalidArg, "messages needs one template for each probe, and each probe a line")
 	}
 	stream, specs := &Stream{Hit: hit}, slices.Clone(specs)

@@ -30,19 +30,29 @@ function angularShapes({ shapes: { field, climb }, content, cell }) {
     return false;
   }
 
+  /** @type {(value: object) => object | undefined} */
+  function nodeOf(value) {
+    const symbols = typeof value === "function" ? getOwnPropertySymbols(value) : undefined;
+    for (let i = 0; symbols && i < symbols.length; i++) {
+      const node = symbols[i].description === "SIGNAL" ? field(value, symbols[i]) : undefined;
+      if (typeof node === "object" && node !== null && typeof read(node, "version") === "number") return node;
+    }
+    return undefined;
+  }
+
   return {
+    storeOf(value) {
+      const node = nodeOf(value);
+      return node && read(node, "computation") === undefined ? { object: node, key: "value", suffix: "()" } : undefined;
+    },
     contentOf(value) {
-      const symbols = typeof value === "function" ? getOwnPropertySymbols(value) : undefined;
-      for (let i = 0; symbols && i < symbols.length; i++) {
-        const node = symbols[i].description === "SIGNAL" ? field(value, symbols[i]) : undefined;
-        if (typeof node !== "object" || node === null || typeof read(node, "version") !== "number") continue;
-        const held = read(node, "value");
-        if (read(node, "computation") === undefined) return cell("Signal", held);
-        const mark = typeof held === "symbol" ? held.description : "";
-        if (mark === "ERRORED") return content("Computed", "nested").add("threw", read(node, "error"));
-        return cell("Computed", held, mark === "UNSET" || mark === "COMPUTING" ? "unset" : isStale(node, { left: MAX_DEPENDENCIES }) ? "stale" : "current");
-      }
-      return undefined;
+      const node = nodeOf(value);
+      if (node === undefined) return undefined;
+      const held = read(node, "value");
+      if (read(node, "computation") === undefined) return cell("Signal", held);
+      const mark = typeof held === "symbol" ? held.description : "";
+      if (mark === "ERRORED") return content("Computed", "nested").add("threw", read(node, "error"));
+      return cell("Computed", held, mark === "UNSET" || mark === "COMPUTING" ? "unset" : isStale(node, { left: MAX_DEPENDENCIES }) ? "stale" : "current");
     },
   };
 }

@@ -52,6 +52,7 @@ function svelteShapes({ shapes: { uncurry, bare, hasOwn, isProxy, field, shapeOf
   }
 
   return {
+    storeOf: (value) => (isSignal(value) ? { object: value, key: "v", suffix: "" } : undefined),
     contentOf(value) {
       if (!isSignal(value)) return undefined;
       const held = field(value, "v");

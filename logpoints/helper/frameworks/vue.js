@@ -27,9 +27,13 @@ function vueShapes({ shapes: { uncurry, hasOwn, field }, cell }) {
     return false;
   }
 
+  /** @type {(value: object) => boolean} */
+  const isRef = (value) => hasOwn(value, "__v_isRef") && hasOwn(value, "dep") && hasOwn(value, "_value");
+
   return {
+    storeOf: (value) => (isRef(value) ? { object: value, key: "_value", suffix: ".value" } : undefined),
     contentOf(value) {
-      if (!hasOwn(value, "__v_isRef") || !hasOwn(value, "dep") || !hasOwn(value, "_value")) return undefined;
+      if (!isRef(value)) return undefined;
       const held = field(value, "_value");
       if (hasOwn(value, "_rawValue")) return cell("Ref", held);
       if (!hasOwn(value, "effect")) return undefined;

@@ -69,6 +69,19 @@ func (t *Set) MapStack(ctx context.Context, stack string) string {
 	})
 }
 
+// TraceOf is Trace for the text of a stack whose places no source map has changed.
+func (t *Set) TraceOf(stack string) (trace Trace) {
+	for _, frame := range stackLine.FindAllStringSubmatch(stack, maxTraceFrames) {
+		if script := t.named(sourcemaps.Resolve("", frame[2])); script != nil && !script.internal {
+			line, _ := strconv.Atoi(frame[3])
+			column, _ := strconv.Atoi(frame[4])
+			script.ReadMapAhead()
+			trace = append(trace, Spot{script, Position{Line: line - 1, Column: column - 1}})
+		}
+	}
+	return trace
+}
+
 // Awaiter is a frame in an error's stack text that waits for the one before it.
 type Awaiter struct {
 	Spot

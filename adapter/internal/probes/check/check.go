@@ -34,7 +34,7 @@ func Probes(specs []protocol.Probe) error {
 
 // Probe returns what is wrong with one probe, or "".
 func Probe(spec protocol.Probe) (protocol.Code, string) {
-	kinds := slices.DeleteFunc([]bool{spec.Line != 0, spec.Function != "", spec.Exceptions != "", spec.Writes != "", spec.Requests}, func(is bool) bool { return !is })
+	kinds := slices.DeleteFunc([]bool{spec.Line != 0 && spec.Writes == "", spec.Function != "", spec.Exceptions != "", spec.Writes != "", spec.Requests}, func(is bool) bool { return !is })
 	switch {
 	case len(kinds) != 1:
 		return protocol.CodeInvalidArg, "needs exactly one of line, function, exceptions, writes and requests"
@@ -46,7 +46,7 @@ func Probe(spec protocol.Probe) (protocol.Code, string) {
 		return protocol.CodeInvalidArg, "has a column, which counts from 0 and needs line"
 	case spec.Line > 0 && spec.File == "":
 		return protocol.CodeMissingArg, "needs file beside line"
-	case len(spec.Values) > 0 && spec.Line == 0:
+	case len(spec.Values) > 0 && (spec.Line == 0 || spec.Writes != ""):
 		return protocol.CodeInvalidArg, "has values, which only a probe with line takes"
 	case len(spec.Values) > MaxValues:
 		return protocol.CodeLimitExceeded, fmt.Sprintf("has more than %d values; use a second probe", MaxValues)

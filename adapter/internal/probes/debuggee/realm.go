@@ -184,3 +184,14 @@ func AwaitQuiet(ctx context.Context, t *engine.Target) {
 		}
 	}
 }
+
+// Redeem evaluates code that gives a report, and shows the helper what its ticket asks for. It reports whether there was one.
+func (r Realm) Redeem(ctx context.Context, where values.Where, code string) bool {
+	result, err := r.Evaluate(ctx, code, "")
+	if err != nil {
+		return false
+	}
+	report, _ := logpoints.Decode(TextOf(result))
+	r.Target.Realm.Complete(ctx, where, report)
+	return report.Ticket != 0
+}

@@ -29,6 +29,20 @@ function guardReflection({ uncurry, bare, hasOwn, field, climb, seesProxies }, {
     for (; undoings.length > 0; undoings.length--) undoings[undoings.length - 1]();
   }
 
+  const owners = new WeakMap();
+
+  /**
+   * Puts a proxy in a built-in's place. That has the original's name and length, reads as native code, and is no constructor.
+   * @type {(owner: object, name: string, handler: ProxyHandler<any>) => void}
+   */
+  function replace(owner, name, handler) {
+    const original = field(owner, name);
+    const guarded = new Proxy(original, handler);
+    weakSet(owners, owner, true);
+    defineProperty(owner, name, bare({ value: guarded }));
+    undoings[undoings.length] = () => void (field(owner, name) === guarded && defineProperty(owner, name, bare({ value: original })));
+  }
+
   /**
    * @param {object} owner
    * @param {string} name
@@ -42,8 +56,7 @@ function guardReflection({ uncurry, bare, hasOwn, field, climb, seesProxies }, {
     const assigns = name === "set";
     const inherited = name === "__lookupGetter__" || name === "__lookupSetter__";
     const fixes = name === "freeze" || name === "seal";
-    // A proxy has the original's name and length, reads as native code, and is no constructor.
-    const guarded = new Proxy(original, bare({
+    replace(owner, name, bare({
       /** @type {(_: unknown, self: unknown, args: unknown[]) => unknown} */
       apply(_, self, args) {
         const object = objectAt === THIS ? self : args[objectAt];
@@ -52,7 +65,7 @@ function guardReflection({ uncurry, bare, hasOwn, field, climb, seesProxies }, {
         /** @type {Slot[]} */
         const slots = bare([]);
         // A program that hardens the built-ins would keep our guards for good.
-        if (fixes && (object === Object || object === Reflect || object === objectPrototype)) remove();
+        if (fixes && weakGet(owners, object)) remove();
         findSlots(object, key, slots, inherited);
         if (receiver !== object) findSlots(receiver, key, slots);
         for (let i = 0; i < slots.length; i++) lift(slots[i]);
@@ -71,8 +84,6 @@ function guardReflection({ uncurry, bare, hasOwn, field, climb, seesProxies }, {
         }
       },
     }));
-    defineProperty(owner, name, bare({ value: guarded }));
-    undoings[undoings.length] = () => void (field(owner, name) === guarded && defineProperty(owner, name, bare({ value: original })));
   }
 
   // An object has one copy, so that inspect finds its cycles.
@@ -135,5 +146,5 @@ function guardReflection({ uncurry, bare, hasOwn, field, climb, seesProxies }, {
   guard(objectPrototype, "__lookupGetter__", THIS, 0);
   guard(objectPrototype, "__lookupSetter__", THIS, 0);
   if (seesProxies && !hasOwn(objectPrototype, INSPECT)) guardInspect();
-  return { remove, originals };
+  return { remove, replace, originals };
 }

@@ -1,5 +1,5 @@
 /* exported extendWithProbes */
-/* global createWatches */
+/* global createSites, createWatches */
 /// <reference path="../../../../logpoints/helper/reports.js" />
 /// <reference path="../../../../logpoints/helper/captures.js" />
 /// <reference path="../../../../logpoints/helper/previews.js" />
@@ -33,6 +33,7 @@ function createProbes(kit) {
   const TAIL_CHARS = 80;
   const MAX_CANDIDATES = 200;
 
+  const sites = createSites(kit.shapes);
   const ids = new WeakMap();
   let lastId = 0;
   /** @type {Record<number, any>} */
@@ -69,7 +70,7 @@ function createProbes(kit) {
   const builtin = (name) => process?.getBuiltinModule?.(name) ?? (nodeRequire?.extensions && nodeRequire(name));
 
   return bare({
-    ...createWatches(kit),
+    ...createWatches(kit, sites),
     held,
     hold,
     /** @type {Record<string, boolean>} Which function probes have a call under way. */

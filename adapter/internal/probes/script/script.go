@@ -2,22 +2,22 @@
 // extension of the helper, since Chrome lets nothing be installed while it holds a script.
 package script
 
-import _ "embed" // For the scripts.
-
-var (
-	//go:embed probes.js
-	probesSource string
-	//go:embed watches.js
-	watchesSource string
-	//go:embed standins.js
-	standInsSource string
-	//go:embed guards.js
-	guardsSource string
-	//go:embed layouts.js
-	layoutsSource string
+import (
+	"embed"
+	"io/fs"
+	"strings"
 )
+
+//go:embed *.js
+var files embed.FS
 
 // Extension returns the source that gives the helper its member probes, a function that makes them at first need.
 func Extension() string {
-	return "function(kit){'use strict';\n" + probesSource + watchesSource + standInsSource + guardsSource + layoutsSource + "\nreturn extendWithProbes(kit)}"
+	var source strings.Builder
+	names, _ := fs.Glob(files, "*.js") // The pattern is valid, and embedded files can be read.
+	for _, name := range names {
+		text, _ := files.ReadFile(name)
+		source.Write(text)
+	}
+	return "function(kit){'use strict';\n" + source.String() + "\nreturn extendWithProbes(kit)}"
 }

@@ -9,10 +9,11 @@
  * @property {(() => unknown) | undefined} get The getter that stands in for it.
  * @property {number} lifts How many operations under way must find it a data property.
  * @property {Listener[]} listeners
+ * @property {((getter: Function) => void) | undefined} announceRead Set once a listener wants that.
  */
 /**
- * Hears of a write, whose value is in the slot. It may give a function that halts the program.
- * @typedef {(slot: Slot, old: unknown) => (() => void) | undefined} Listener
+ * Hears of a write, whose value is in the slot. It may give a function that halts the program. Its `read` hears of reads.
+ * @typedef {((slot: Slot, old: unknown) => (() => void) | undefined) & {read?: (getter: Function) => void}} Listener
  */
 
 /**
@@ -21,12 +22,11 @@
  *
  * All the debuggers in a realm share one of these, so it knows nothing of watches or reports.
  * @param {ReturnType<typeof createShapes>} shapes
+ * @param {ReturnType<typeof createSites>} sites
  */
-function createStandIns({ uncurry, bare, hasOwn, isProxy }) {
+function createStandIns({ uncurry, bare, hasOwn, isProxy }, { readSites }) {
   const { getOwnPropertyDescriptor, setPrototypeOf, isFrozen, is } = Object;
-  const { defineProperty, deleteProperty, apply, set: trySet } = Reflect;
-  const Failure = /** @type {any} */ (globalThis.Error);
-  const { captureStackTrace } = Failure;
+  const { defineProperty, apply, set: trySet } = Reflect;
   const weakGet = uncurry(WeakMap.prototype.get);
   const weakSet = uncurry(WeakMap.prototype.set);
 
@@ -54,28 +54,8 @@ function createStandIns({ uncurry, bare, hasOwn, isProxy }) {
 
   /** @type {(setter: Function) => boolean} Whether the code that called a setter expects a refused write to throw. */
   function callerIsStrict(setter) {
-    /** @type {(_: unknown, sites: any[]) => boolean} V8 hides the function of a strict frame. A built-in has no line. */
-    const judge = (_, sites) => {
-      const caller = sites[0];
-      if (caller.getLineNumber() === null) return caller.getFunctionName() !== "set";
-      return caller.getFunction() === undefined;
-    };
-    const limit = describe(Failure, "stackTraceLimit");
-    const prepare = describe(Failure, "prepareStackTrace");
-    try {
-      defineProperty(Failure, "stackTraceLimit", bare({ value: 1, configurable: true }));
-      defineProperty(Failure, "prepareStackTrace", bare({ value: judge, configurable: true }));
-      const holder = bare({ stack: true });
-      captureStackTrace(holder, setter);
-      return holder.stack !== false;
-    } catch {
-      return true;
-    } finally {
-      if (limit) defineProperty(Failure, "stackTraceLimit", limit);
-      else deleteProperty(Failure, "stackTraceLimit");
-      if (prepare) defineProperty(Failure, "prepareStackTrace", prepare);
-      else deleteProperty(Failure, "prepareStackTrace");
-    }
+    // V8 hides the function of a strict frame. A built-in has no line.
+    return readSites(setter, 1, (sites) => (sites[0].getLineNumber() === null ? sites[0].getFunctionName() !== "set" : sites[0].getFunction() === undefined)) ?? true;
   }
 
   /**
@@ -104,7 +84,10 @@ function createStandIns({ uncurry, bare, hasOwn, isProxy }) {
   function standIn(slot, held) {
     const { object, key } = slot;
     const data = bare({ value: held, writable: true, enumerable: true, configurable: true });
-    const get = () => data.value;
+    const get = () => {
+      slot.announceRead?.(get);
+      return data.value;
+    };
     /** @this {any} @param {unknown} value */
     function set(value) {
       const own = this === object || !isProxy(this) ? describe(this, key) : undefined;
@@ -158,6 +141,17 @@ function createStandIns({ uncurry, bare, hasOwn, isProxy }) {
     }
     return halt;
   }
+
+  /** @type {(slot: Slot) => (getter: Function) => void} */
+  const readAnnouncer = (slot) => (getter) => {
+    for (let i = 0, { listeners } = slot; i < listeners.length; i++) {
+      try {
+        if (hasOwn(listeners[i], "read")) listeners[i].read?.(getter);
+      } catch {
+        // As for a write.
+      }
+    }
+  };
 
   /** @type {(slot: Slot) => boolean} */
   const isStandingIn = (slot) => slot.get !== undefined && describe(slot.object, slot.key)?.get === slot.get;
@@ -236,13 +230,14 @@ function createStandIns({ uncurry, bare, hasOwn, isProxy }) {
       const plain = descriptor?.writable && descriptor.configurable;
       if (!plain && !(slot && isStandingIn(slot))) return undefined;
       if (slot === undefined) {
-        slot = /** @type {Slot} */ (bare({ object, key, value: undefined, get: undefined, lifts: 0, listeners: bare([]) }));
+        slot = /** @type {Slot} */ (bare({ object, key, value: undefined, get: undefined, announceRead: undefined, lifts: 0, listeners: bare([]) }));
         if (weakGet(slotsOfObject, object) === undefined) weakSet(slotsOfObject, object, bare({}));
         weakGet(slotsOfObject, object)[key] = slot;
         const named = (slotsOfKey[key] ??= bare([]));
         named[named.length] = slot;
       }
       slot.listeners[slot.listeners.length] = listener;
+      if (hasOwn(listener, "read")) slot.announceRead ??= readAnnouncer(slot);
       if (plain) slot.value = descriptor.value;
       if (plain && slot.lifts === 0) standIn(slot, descriptor.value);
       return slot;

@@ -1,34 +1,45 @@
 /* exported createWatches */
-/* global createLayouts, createStandIns, guardReflection */
+/* global createChanges, createLayouts, createMutators, createStandIns, followEnvironment, guardReflection */
 
 /**
+ * A part of a watched object, which may hold another. `name` gives its path from that of the object.
+ * @typedef {{node: WatchedObject, read: () => unknown, name: (above: string) => string}} Holder
+ */
+/**
  * One property as one watch sees it.
- * @typedef {{node: WatchedObject, key: string, slot?: Slot, listener: Listener}} Place
+ * @typedef {Holder & {key: string, slot?: Slot, listener: Listener}} Place
  */
 /**
  * What the debuggers in a realm have in common, so that each sees every write.
  * @typedef {object} Shared
  * @property {ReturnType<typeof createStandIns>} standIns
  * @property {ReturnType<typeof guardReflection>} guards
+ * @property {ReturnType<typeof createMutators>} mutators
  * @property {WeakMap<Function, Function>} handOvers For each debugger's binding, what gives its watches to a newer helper.
  */
 /**
  * @typedef {object} WatchedObject
  * @property {Watch} watch
  * @property {any} object
- * @property {Place[]} holders Where it has been seen. The root has none.
+ * @property {Holder[]} holders Where it has been seen.
+ * @property {string} [label] The path of a root.
+ * @property {string} [only] The one key that counts.
+ * @property {number} depth How many levels below it are watched.
+ * @property {boolean} quiet Set while a method changes it, which is reported as one write.
  * @property {Record<string, {place: Place, value: unknown}>} before Its properties, as last seen.
  * @property {boolean} keysChanged
- * @property {string} [contents] Those of a Map or Set, which has no properties to stand in for.
+ * @property {string} [contents] Those of an object that has no properties to stand in for.
+ * @property {boolean} compared Whether it is compared at the end.
  */
 /**
  * @typedef {object} Watch
  * @property {number} id The signal's.
- * @property {string} label The root's path.
- * @property {number} depth How many levels below the root are watched.
- * @property {string} [only] The one key of the root that counts.
- * @property {WatchedObject[]} nodes The root first.
- * @property {WeakMap<object, WatchedObject>} known
+ * @property {number} lateId That of the reports which come after their write, and so do not halt.
+ * @property {WatchedObject[]} nodes
+ * @property {WeakMap<object, WatchedObject>} known By the value that the program has, which may be a proxy.
+ * @property {WatchedObject[]} opaque The proxies that the debugger has yet to open.
+ * @property {(() => void)[]} endings
+ * @property {{text: string, count: number}} unseen The changes that were found by comparing.
  * @property {number} room How many more properties may be watched.
  * @property {string[]} blind Paths that cannot be.
  */
@@ -37,14 +48,18 @@
  * Reports writes to an object's properties. V8 has no watchpoints, so each
  * becomes a getter and a setter, until the watch ends.
  * @param {Kit} kit
+ * @param {ReturnType<typeof createSites>} sites
  */
-function createWatches({ shapes, previews, captures, reports, send }) {
-  const { uncurry, bare, hasOwn, field, shapeOf, sizeOf } = shapes;
+function createWatches(kit, sites) {
+  const { shapes, previews, captures, contents, hidden, reports, send } = kit;
+  const { uncurry, bare, hasOwn, field, shapeOf, sizeOf, eachEntry } = shapes;
+  const { Proxy } = globalThis;
+  const changes = createChanges(shapes, previews);
   const { getOwnPropertyDescriptor, keys, is } = Object;
-  const { defineProperty, deleteProperty } = Reflect;
+  const { apply, defineProperty, deleteProperty } = Reflect;
   const speedUp = createLayouts(shapes);
   // Its number changes with the members of Shared, which another version of stepgate may have made.
-  const SHARED = Symbol.for("stepgate.watches.1");
+  const SHARED = Symbol.for("stepgate.watches.2");
   const { quote, truncate } = previews;
   const weakGet = uncurry(WeakMap.prototype.get);
   const weakSet = uncurry(WeakMap.prototype.set);
@@ -57,6 +72,12 @@ function createWatches({ shapes, previews, captures, reports, send }) {
   const MAX_LAYOUTS = 4;
   /** @type {Bounds} */
   const BRIEF = { chars: 120, stringChars: 80, depth: 2, width: 10 };
+
+  const UNKNOWN = Symbol();
+  /** @type {any} */
+  const process = shapes.seesProxies ? /** @type {any} */ (globalThis).process : undefined;
+  /** @type {(object: object) => boolean} */
+  const isEnvironment = (object) => Object(process) === process && !shapes.isProxy(process) && field(process, "env") === object;
 
   /** @type {Record<number, Watch | null>} An ended watch stays, as null, so that nothing starts it again. */
   const watches = bare({});
@@ -79,8 +100,9 @@ function createWatches({ shapes, previews, captures, reports, send }) {
     /** @type {Shared | undefined} */
     let found = field(globalThis, SHARED);
     if (found === undefined) {
-      const standIns = createStandIns(shapes);
-      found = bare({ standIns, guards: guardReflection(shapes, standIns), handOvers: new WeakMap() });
+      const standIns = createStandIns(shapes, sites);
+      const guards = guardReflection(shapes, standIns);
+      found = bare({ standIns, guards, mutators: createMutators(shapes, guards), handOvers: new WeakMap() });
       defineProperty(globalThis, SHARED, bare({ value: found, configurable: true }));
     }
     for (let i = 0; i < previewMaps.length; i++) found.standIns.join(previewMaps[i]);
@@ -120,101 +142,296 @@ function createWatches({ shapes, previews, captures, reports, send }) {
     return exec(/^\d/, key) ? `${path}[${key}]` : path === "" ? key : `${path}.${key}`;
   }
 
+  /** @type {(holder: Holder, node: WatchedObject) => boolean} */
+  const holds = (holder, node) => weakGet(node.watch.known, holder.read()) === node;
+
   /** @type {(node: WatchedObject, visited?: number[]) => string | undefined} Nothing, for an object that has been replaced. */
   function pathOf(node, visited = [0]) {
-    if (node === node.watch.nodes[0]) return node.watch.label;
+    if (node.label !== undefined) return node.label;
     for (let i = 0; i < node.holders.length && visited[0]++ < 100; i++) {
-      const { node: parent, key } = node.holders[i];
-      const above = field(parent.object, key) === node.object ? pathOf(parent, visited) : undefined;
-      if (above !== undefined) return join(above, key);
+      const holder = node.holders[i];
+      const above = holds(holder, node) ? pathOf(holder.node, visited) : undefined;
+      if (above !== undefined) return holder.name(above);
     }
     return undefined;
   }
 
-  /** @type {(place: Place, old: unknown, value: unknown) => (() => void) | undefined} Reports a write, and gives what halts the program for its stack. */
-  function report(place, old, value) {
-    const { node, key } = place;
-    const { watch } = node;
-    node.before[key].value = value;
-    const path = pathOf(node);
-    if (path === undefined) return undefined;
-    const depth = watch.depth - (node === watch.nodes[0] ? 1 : watch.depth > 1 ? 2 : watch.depth + 1);
-    if (depth >= 0) adopt(watch, value, depth, place);
-    reports.reportHalting(watch.id, join(path, key), old, value);
+  /** @type {(watch: Watch, path: string, old: unknown, value: unknown, method?: string) => (() => void) | undefined} Gives what halts the program for its stack. */
+  function report(watch, path, old, value, method = "") {
+    reports.reportHalting(watch.id, path, old, value, method, watch.opaque.length > 0);
     return signal;
   }
 
-  /** @type {(watch: Watch, object: any, depth: number, holder?: Place) => void} Watches an object, and depth levels below it. */
-  function adopt(watch, object, depth, holder) {
-    if (watches[watch.id] !== watch) return;
-    if (typeof object !== "object" || object === null) {
-      if (holder || typeof object !== "function") return;
-    }
-    const known = weakGet(watch.known, object);
+  /** @type {(place: Place, old: unknown, value: unknown) => (() => void) | undefined} */
+  function wrote(place, old, value) {
+    const { node, key } = place;
+    node.before[key].value = value;
+    const path = pathOf(node);
+    if (path === undefined) return undefined;
+    adopt(place);
+    return node.quiet ? undefined : report(node.watch, place.name(path), old, value);
+  }
+
+  /** @type {(holder: Holder) => void} Watches what a part holds, if the watch goes that deep. */
+  function adopt(holder) {
+    const { watch, depth } = holder.node;
+    const value = holder.read();
+    if (depth <= 0 || Object(value) !== value || watches[watch.id] !== watch) return;
+    const known = weakGet(watch.known, value);
     if (known !== undefined) {
-      for (let i = 0; i < known.holders.length; i++) if (known.holders[i] === holder) return;
-      if (holder) append(known.holders, holder);
-      return;
+      addHolder(known, holder);
+    } else if (watch.room > 0 && value !== globalThis) {
+      warily(() => {
+        const object = /** @type {object} */ (value);
+        if (typeof object === "function" ? contents.storeOf(object) : shapeOf(object).kind !== "node") enter(newNode(watch, object, depth - 1, holder));
+      });
     }
-    const { kind } = shapeOf(object);
+  }
+
+  /** @type {(node: WatchedObject, holder: Holder) => void} Forgets the places that it has left, as an element of a queue does many. */
+  function addHolder(node, holder) {
+    const holders = bare(/** @type {Holder[]} */ ([]));
+    for (let i = 0; i < node.holders.length; i++) {
+      const other = node.holders[i];
+      if (holds(other, node) && (other.node !== holder.node || other.name("") !== holder.name(""))) append(holders, other);
+    }
+    append(holders, holder);
+    node.holders = holders;
+  }
+
+  /** @type {<T>(run: () => T) => T} A page tells a proxy only so. */
+  function warily(run) {
+    const wasWary = shapes.beWary(true);
+    try {
+      return run();
+    } finally {
+      shapes.beWary(wasWary);
+    }
+  }
+
+  /** @type {(watch: Watch, object: object, depth: number, holder?: Holder) => WatchedObject} */
+  function newNode(watch, object, depth, holder) {
     /** @type {WatchedObject} */
-    const node = bare({ watch, object, holders: bare(holder ? [holder] : []), before: bare({}), keysChanged: false, contents: undefined });
-    if (holder && (watch.room <= 0 || kind === "node" || object === globalThis)) return;
+    const node = bare({ watch, object, depth, holders: bare(holder ? [holder] : []), before: bare({}), keysChanged: false, quiet: false, compared: false });
     watch.room--;
     weakSet(watch.known, object, node);
     append(watch.nodes, node);
-    if (kind !== "object" && kind !== "array" && kind !== "error") {
-      node.contents = contentsOf(object);
-      if (!holder || kind === "proxy") append(watch.blind, `${pathOf(node)} (${kind})`);
-      return;
-    }
-    const names = !holder && watch.only !== undefined ? [watch.only] : (sizeOf(object, kind) ?? 0) > MAX_PROPERTIES ? undefined : keys(object);
-    if (names === undefined || names.length > watch.room) {
-      node.contents = contentsOf(object);
-      append(watch.blind, `${pathOf(node)} (past the limit of ${MAX_PROPERTIES} properties)`);
-      return;
-    }
-    watch.room -= names.length;
-    for (let i = 0; i < names.length; i++) follow(node, names[i], depth);
+    return node;
   }
 
-  /** @type {(node: WatchedObject, key: string, depth: number) => void} */
-  function follow(node, key, depth) {
+  /** @type {(node: WatchedObject, why: string) => void} */
+  function giveUp(node, why) {
+    node.contents = contentsOf(node);
+    node.compared = true;
+    if (why !== "") append(node.watch.blind, `${pathOf(node)} (${why})`);
+  }
+
+  /** @type {(node: WatchedObject) => void} Starts to watch an object, in the way that its kind allows. */
+  function enter(node) {
+    const { watch, object } = node;
+    const { kind } = shapeOf(object);
+    const store = contents.storeOf(object);
+    if (kind === "proxy") return enterProxy(node);
+    if (store) return enterStore(node, store);
+    if (isEnvironment(object)) return enterEnvironment(node);
+    if (node.only === undefined && (kind === "array" || kind === "map" || kind === "set")) hearMethods(node, kind);
+    if (kind === "map" || kind === "set") {
+      if (kind === "map" && node.depth > 0) eachEntry(object, kind, (key) => (adopt(entryOf(node, key)), watch.room-- > 0));
+      return giveUp(node, "");
+    }
+    if (kind !== "object" && kind !== "array" && kind !== "error") return giveUp(node, node.label === undefined ? "" : kind);
+    const names = node.only !== undefined ? [node.only] : (sizeOf(object, kind) ?? 0) > MAX_PROPERTIES ? undefined : keys(object);
+    if (names === undefined || names.length > watch.room) return giveUp(node, `past the limit of ${MAX_PROPERTIES} properties`);
+    watch.room -= names.length;
+    node.compared = true;
+    for (let i = 0; i < names.length; i++) follow(node, names[i]);
+  }
+
+  /** @type {(node: WatchedObject, store: Store) => void} A reactive value stands for what it holds, and takes up no level. */
+  function enterStore(node, { object, key, suffix }) {
+    node.object = object;
+    if (node.only === undefined) node.depth++;
+    follow(node, key, (above) => above + suffix);
+  }
+
+  /** @type {(node: WatchedObject, key: unknown) => Holder} */
+  const entryOf = (node, key) => bare({ node, read: () => changes.mapGet(node.object, key), name: (/** @type {string} */ above) => above + changes.lookUp("get", key) });
+
+  /** @type {(node: WatchedObject, kind: string) => void} */
+  function hearMethods(node, kind) {
+    const { watch, object } = node;
+    append(watch.endings, share().mutators.hear(object, kind, (method, args) => {
+      const size = sizeOf(object, kind) ?? 0;
+      const after = changes.before(object, kind, method, args);
+      node.quiet = true;
+      return (result, done) => {
+        node.quiet = false;
+        if (!done || watches[watch.id] !== watch) return undefined;
+        const change = after(result);
+        const path = pathOf(node);
+        if (change === undefined || path === undefined) return undefined;
+        if (kind === "map" && method === "set") adopt(entryOf(node, args[0]));
+        if (node.contents === undefined) followLength(node, size);
+        else node.contents = contentsOf(node);
+        return report(watch, path + change.member, change.old, change.value, method);
+      };
+    }));
+  }
+
+  /** @type {(node: WatchedObject, was: number) => void} Follows the elements that an array has gained, and forgets those that it has lost. */
+  function followLength(node, was) {
+    const { watch, before, object: { length } } = node;
+    for (let i = was < length ? was : length; i < was || i < length; i++) {
+      const place = before[i]?.place;
+      if (place?.slot) share().standIns.unlisten(place.slot, place.listener);
+      if (place && delete before[i]) watch.room++;
+      if (i >= length) continue;
+      if (watch.room <= 0) return giveUp(node, `past the limit of ${MAX_PROPERTIES} properties`);
+      watch.room--;
+      follow(node, `${i}`);
+    }
+  }
+
+  /** @type {(node: WatchedObject) => void} Most proxies write to their target. Svelte's keep the values in their traps. */
+  function enterProxy(node) {
+    const { watch, object } = node;
+    const opened = contents.openProxy(object);
+    if (typeof opened === "string") return append(watch.opaque, node);
+    const { target, handler, behind } = opened;
+    if (behind === undefined) return giveUp(node, "proxy");
+    if (behind !== target) return enterTraps(node, handler);
+    share().mutators.expectVue();
+    const known = weakGet(watch.known, target);
+    weakSet(watch.known, known ? object : target, known ?? node);
+    if (known) {
+      for (let i = 0; i < node.holders.length; i++) addHolder(known, node.holders[i]);
+    } else {
+      node.object = target;
+      enter(node);
+    }
+  }
+
+  /** @type {(node: WatchedObject, handler: any) => void} The handler is the proxy's own, and the program cannot reach it. */
+  function enterTraps(node, handler) {
+    const { watch, object } = node;
+    /** @type {() => any} */
+    const content = () => /** @type {any} */ (contents.openProxy(object)).behind;
+    /** @type {Record<string, unknown>} What each key held when it was last seen. */
+    const held = bare({});
+    /** @type {(key: string, value: unknown) => void} A plain value is one that the proxy has yet to wrap. */
+    function see(key, value) {
+      if (is(held[key], value)) return;
+      held[key] = value;
+      if (node.depth > 0 && warily(() => shapes.isProxy(value))) adopt(bare({ node, read: () => held[key], name: (/** @type {string} */ above) => join(above, key) }));
+    }
+    /** @type {(name: string) => void} */
+    function guard(name) {
+      const original = handler[name];
+      const guarded = new Proxy(original, bare({
+        /** @type {(_: unknown, self: unknown, args: any[]) => unknown} */
+        apply(_, self, args) {
+          const key = args[1];
+          if (typeof key !== "string" || (node.only ?? key) !== key || watches[watch.id] !== watch) return apply(original, self, args);
+          const old = name === "get" ? undefined : field(content(), key);
+          const result = apply(original, self, args);
+          let halt;
+          try {
+            const value = name === "get" ? result : field(content(), key);
+            const opaque = watch.opaque.length;
+            const path = name === "get" ? undefined : pathOf(node);
+            see(key, value);
+            // A nested proxy must be opened before the program writes to it. A report without a path asks for that alone.
+            if (path !== undefined && (key !== "length" || old !== value)) halt = report(watch, join(path, key), old, value, name === "set" ? "" : "delete");
+            else if (watch.opaque.length > opaque) halt = report(watch, "", undefined, undefined);
+          } catch {
+            // A failure to report is no concern of the program's.
+          }
+          // The debugger counts on this frame lying directly between the writer's and the one that halts.
+          halt?.();
+          return result;
+        },
+      }));
+      handler[name] = guarded;
+      append(watch.endings, () => void (handler[name] === guarded && (handler[name] = original)));
+    }
+    guard("set");
+    guard("deleteProperty");
+    if (node.depth === 0) return;
+    guard("get");
+    const now = content();
+    for (let i = 0, names = node.only === undefined ? keys(now) : [node.only]; i < names.length; i++) see(names[i], field(now, names[i]));
+  }
+
+  /** @type {(node: WatchedObject) => void} */
+  function enterEnvironment(node) {
+    const { watch } = node;
+    const { read, end } = followEnvironment(kit, sites, node.object, node.only, (key, old, value, stacks) => {
+      const above = pathOf(node);
+      if (above === undefined) return;
+      if (stacks.length === 0) return noteUnseen(watch, join(above, key), old === undefined ? "added" : value === undefined ? "deleted" : "changed", old, value);
+      let encoded = `,${reports.encode(join(above, key))},${reports.encode(old)},${reports.encode(value)},${reports.encode(key)}`;
+      for (let i = 0; i < stacks.length; i++) encoded += `,${reports.encode(stacks[i])}`;
+      reports.report(watch.lateId, encoded);
+    });
+    /** @type {Listener} */
+    const listener = () => undefined;
+    defineProperty(listener, "read", bare({ value: read }));
+    const slot = share().standIns.listen(process, "env", listener);
+    append(watch.endings, () => {
+      if (slot) share().standIns.unlisten(slot, listener);
+      end();
+    });
+  }
+
+  /** @type {(node: WatchedObject, key: string, name?: Holder["name"]) => void} */
+  function follow(node, key, name = (/** @type {string} */ above) => join(above, key)) {
     const { object, watch } = node;
     const descriptor = getOwnPropertyDescriptor(object, key);
     if (descriptor === undefined) return;
     /** @type {Place} */
-    const place = bare({ node, key, listener: (/** @type {Slot} */ slot, /** @type {unknown} */ old) => report(place, old, slot.value) });
+    const place = bare({ node, key, name, read: () => field(object, key), listener: (/** @type {Slot} */ slot, /** @type {unknown} */ old) => wrote(place, old, slot.value) });
     node.before[key] = { place, value: field(object, key) };
     // The debugger may end the watch while a write is adopting an object.
     if (watches[watch.id] !== watch) return;
     place.slot = share().standIns.listen(object, key, place.listener);
-    if (!place.slot && (descriptor.set || descriptor.writable)) append(watch.blind, `${join(pathOf(node) ?? "", key)} (${descriptor.set ? "has a setter" : "sealed"})`);
-    if (depth > 0) adopt(watch, field(object, key), depth - 1, place);
+    if (!place.slot && (descriptor.set || descriptor.writable)) append(watch.blind, `${name(pathOf(node) ?? "")} (${descriptor.set ? "has a setter" : "sealed"})`);
+    adopt(place);
   }
 
-  /** @type {(object: object) => string} */
-  const contentsOf = (object) => captures.capture(object, { chars: 20000, stringChars: 200, depth: 2, width: 1000 }).json;
+  /** @type {(node: WatchedObject) => string} The values of a Map that is watched in depth answer for themselves. */
+  function contentsOf({ object, depth }) {
+    return captures.capture(object, { chars: 20000, stringChars: 200, depth: depth > 0 && shapeOf(object).kind === "map" ? 1 : 2, width: 1000 }).json;
+  }
 
-  /** @type {(node: WatchedObject, list: (path: string, change: string, values: string) => void) => void} */
-  function compare(node, list) {
+  /** @type {(watch: Watch, path: string, change: string, old: unknown, value: unknown) => void} */
+  function noteUnseen({ unseen }, path, change, old, value) {
+    /** @type {(name: string, shown: unknown) => string} */
+    const brief = (name, shown) => `,"${name}":${captures.capture(shown, BRIEF).json}`;
+    if (unseen.count++ >= MAX_LISTED) return;
+    const values = (change === "added" || old === UNKNOWN ? "" : brief("old", old)) + (change === "deleted" ? "" : brief("new", value));
+    unseen.text += `${unseen.text && ","}{"path":${quote(path)},"change":"${change}"${values}}`;
+  }
+
+  /** @type {(node: WatchedObject) => void} */
+  function compare(node) {
     const { object, before, watch } = node;
     const path = pathOf(node);
-    /** @type {(name: string, value: unknown) => string} */
-    const brief = (name, value) => `,"${name}":${captures.capture(value, BRIEF).json}`;
-    if (path === undefined) return;
+    if (path === undefined || !node.compared) return;
     if (node.contents !== undefined) {
-      if (node.contents !== contentsOf(object)) list(path, "changed", brief("new", object));
+      if (node.contents !== contentsOf(node)) noteUnseen(watch, path, "changed", UNKNOWN, object);
       return;
     }
     for (const key in before) {
       const last = before[key].value;
-      if (!hasOwn(object, key)) list(join(path, key), "deleted", brief("old", last));
-      else if (!is(field(object, key), last)) list(join(path, key), "changed", brief("old", last) + brief("new", field(object, key)));
+      const deleted = !hasOwn(object, key);
+      node.keysChanged ||= deleted;
+      if (deleted || !is(field(object, key), last)) noteUnseen(watch, join(path, key), deleted ? "deleted" : "changed", last, field(object, key));
     }
-    const names = node === watch.nodes[0] && watch.only !== undefined ? [watch.only] : keys(object);
+    const names = node.only !== undefined ? [node.only] : keys(object);
     for (let i = 0; i < names.length; i++) {
-      if (!(names[i] in before) && hasOwn(object, names[i])) list(join(path, names[i]), "added", brief("new", field(object, names[i])));
+      if (names[i] in before || !hasOwn(object, names[i])) continue;
+      node.keysChanged = true;
+      noteUnseen(watch, join(path, names[i]), "added", undefined, field(object, names[i]));
     }
   }
 
@@ -238,7 +455,7 @@ function createWatches({ shapes, previews, captures, reports, send }) {
     let slow = 0;
     let layouts = 0;
     for (let i = 0; i < nodes.length; i++) {
-      if (!restore(nodes[i])) continue;
+      if (!restore(nodes[i]) || nodes[i].object === process) continue;
       const { object, keysChanged } = nodes[i];
       try {
         if (!speedUp(object, keysChanged)) slow++;
@@ -295,26 +512,71 @@ function createWatches({ shapes, previews, captures, reports, send }) {
       return object;
     },
 
-    /**
-     * Starts a watch of an object's properties, or with `only` of one property and those of its value.
-     * @type {(id: number, label: string, object: any, deep: boolean, only?: string) => boolean}
-     */
-    watch(id, label, object, deep, only) {
-      if (id in watches) return false;
-      if ((typeof object !== "object" || object === null) && typeof object !== "function") throw new TypeError(`${label} is ${previews.member(object)}, and V8 cannot watch a variable. Name an object or a property, or probe the lines that assign it`);
-      const descriptor = only === undefined || shapes.isProxy(object) ? undefined : describe(object, only);
-      if (only !== undefined && !(descriptor && hasOwn(descriptor, "value"))) {
-        const value = object[only];
-        if (typeof value === "object" && value !== null) return this.watch(id, join(label, only), value, deep);
-        if (!(only in object)) throw new TypeError(`${label} has no property ${only}`);
+    /** @type {(...readers: (() => any)[]) => object | undefined} The first of some variables that holds a reactive value. */
+    storeAmong(...readers) {
+      for (let i = 0; i < readers.length; i++) {
+        try {
+          const value = readers[i]();
+          if (Object(value) === value && warily(() => contents.storeOf(value))) return value;
+        } catch {
+          // It was a word of the code, and no variable.
+        }
       }
-      const depth = deep ? MAX_DEPTH : only === undefined ? 0 : 1;
-      /** @type {Watch} */
-      const watch = bare({ id, label, depth, only, nodes: bare([]), known: new WeakMap(), room: MAX_PROPERTIES, blind: bare([]) });
-      watches[id] = watch;
-      share();
-      adopt(watch, object, depth);
-      return true;
+      return undefined;
+    },
+
+    /**
+     * Starts a watch of an object's properties, or with `only` of one property and those of its value. A watch that has begun takes one more object.
+     * @type {(id: number, lateId: number, label: string, object: any, deep: boolean, only?: string) => boolean}
+     */
+    watch(id, lateId, label, object, deep, only) {
+      if (watches[id] === null) return false;
+      if ((typeof object !== "object" || object === null) && typeof object !== "function") throw new TypeError(`${label} is ${previews.member(object)}, and V8 cannot watch a variable. Name an object or a property, or probe the lines that assign it`);
+      return warily(() => {
+        const key = contents.storeOf(object)?.suffix === `.${only}` ? undefined : only;
+        const descriptor = key === undefined || shapes.isProxy(object) ? { value: undefined } : describe(object, key);
+        if (key !== undefined && !(descriptor && hasOwn(descriptor, "value")) && !isEnvironment(object)) {
+          const value = object[key];
+          if (typeof value === "object" && value !== null) return this.watch(id, lateId, join(label, key), value, deep);
+          if (!(key in object)) throw new TypeError(`${label} has no property ${key}`);
+        }
+        const watch = (watches[id] ??= bare({
+          id, lateId, nodes: bare([]), known: new WeakMap(), opaque: bare([]), endings: bare([]), unseen: bare({ text: "", count: 0 }), room: MAX_PROPERTIES, blind: bare([]),
+        }));
+        if (weakGet(watch.known, object) !== undefined) return false;
+        if (watch.room <= 0) {
+          if (watch.room > -MAX_PROPERTIES) append(watch.blind, `${label} of later passes (past the limit of ${MAX_PROPERTIES} properties)`);
+          watch.room = -MAX_PROPERTIES;
+          return false;
+        }
+        share();
+        const root = newNode(watch, object, deep ? MAX_DEPTH : key === undefined ? 0 : 1);
+        root.label = label;
+        root.only = key;
+        enter(root);
+        return true;
+      });
+    },
+
+    /** @type {(id: number) => boolean} */
+    hasOpaque: (id) => (watches[id]?.opaque.length ?? 0) > 0,
+
+    /** @type {(id: number) => string} Gives a report. Redeeming its ticket opens the proxies that a watch has met, and watches them. */
+    openProxies(id) {
+      const { ticket } = hidden.attempt(() => {
+        const watch = watches[id];
+        const opaque = watch?.opaque ?? [];
+        if (watch) watch.opaque = bare([]);
+        for (let i = 0; i < opaque.length; i++) enter(opaque[i]);
+        return `[0,0,true,""]`;
+      });
+      // Those that are left, such as a revoked one, would have the program halt again and again.
+      const watch = watches[id];
+      while (watch && ticket === 0 && watch.opaque.length > 0) {
+        giveUp(watch.opaque[watch.opaque.length - 1], "proxy");
+        watch.opaque.length--;
+      }
+      return `[0,0,true,""${ticket === 0 ? "" : `,{"ticket":${ticket}}`}]`;
     },
 
     /** @type {(id: number) => string} Ends a watch. Gives, as JSON, what it could not see. */
@@ -322,23 +584,18 @@ function createWatches({ shapes, previews, captures, reports, send }) {
       const watch = watches[id];
       watches[id] = null;
       if (!watch) return "{}";
-      let changes = "";
-      let count = 0;
       let slow;
       try {
-        for (let i = 0; i < watch.nodes.length; i++) {
-          compare(watch.nodes[i], (path, change, values) => {
-            if (change !== "changed") watch.nodes[i].keysChanged = true;
-            if (count++ < MAX_LISTED) changes += `${changes && ","}{"path":${quote(path)},"change":"${change}"${values}}`;
-          });
-        }
+        for (let i = 0; i < watch.endings.length; i++) watch.endings[i]();
+        for (let i = 0; i < watch.opaque.length; i++) append(watch.blind, `${pathOf(watch.opaque[i])} (proxy)`);
+        for (let i = 0; i < watch.nodes.length; i++) compare(watch.nodes[i]);
       } finally {
         slow = restoreAll(watch);
         unshareIfIdle();
       }
       let blind = "";
       for (let i = 0; i < watch.blind.length && i < MAX_LISTED; i++) blind += `${blind && ","}${quote(watch.blind[i])}`;
-      return `{"changes":[${changes}],"count":${count},"slow":${slow},"blind":[${blind}]}`;
+      return `{"changes":[${watch.unseen.text}],"count":${watch.unseen.count},"slow":${slow},"blind":[${blind}]}`;
     },
 
     unwatchAll() {

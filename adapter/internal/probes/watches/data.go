@@ -87,7 +87,7 @@ func (d *Data) Watch(ctx context.Context, owner engine.Owner, wanted func(contex
 	close(ready)
 	awaitTripwires(ctx, d.realm, wired)
 	sendSignal(d.realm)
-	if _, err := d.realm.Evaluate(ctx, d.start(s, id, d.held, false), ""); err != nil {
+	if _, err := d.realm.Evaluate(ctx, d.start(s, id, 0, d.held, false), ""); err != nil {
 		s.RemovePoint(ctx, armed)
 		return nil, protocol.Errorf(protocol.CodeStaleHandle, "%s cannot be watched any more (%v); pick it again in the variables", d, err)
 	}

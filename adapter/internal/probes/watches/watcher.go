@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// maxArmingCaptures bounds the statements of a loading module at which a watch tries to start.
-	maxArmingCaptures = 50
+	// maxArmingStops bounds the statements of a loading module at which a watch tries to start.
+	maxArmingStops, capturesPerStop = 50, 2
 	// maxSearchedModules bounds the loaded modules in which an expression without a file is tried.
 	maxSearchedModules = 5
 	// maxBlindPaths bounds the properties that are named as beyond a watch.
@@ -32,8 +32,10 @@ const (
 
 // Listener is whoever a Watcher works for.
 type Listener struct {
-	// Wrote takes each write. Its values are the path, the old value and the new.
+	// Wrote takes each write. Its values are the path, the old value, the new, and the name of the method that did it or "".
 	Wrote engine.Sink
+	// WroteEarlier takes a write to process.env, which is found afterwards. It runs on the reader.
+	WroteEarlier func(engine.Record, Earlier)
 	// Entered is told of each target that has something to be undone before it exits.
 	Entered func(*engine.Target)
 	// Over reports whether the points are being removed. It must not block.
@@ -47,8 +49,10 @@ type Watcher struct {
 	watched
 	listener Listener
 	armed    map[*engine.Session]*engine.Point
-	// signal returns the id of the watch in a session.
-	signal map[*engine.Session]func() int
+	// root is the variable that the expression starts from.
+	root string
+	// signal returns the id of the watch in a session, and that of its late reports.
+	signal map[*engine.Session]func() (id, late int)
 
 	// mu guards the rest.
 	mu     sync.Mutex
@@ -63,16 +67,66 @@ type Watcher struct {
 // New returns the watcher of a probe that has Writes.
 func New(probe protocol.Probe, listener Listener) *Watcher {
 	return &Watcher{
-		Probe: probe, watched: splitMember(probe.Writes), listener: listener, armed: map[*engine.Session]*engine.Point{},
-		signal: map[*engine.Session]func() int{}, watching: map[*engine.Session]bool{}, unwire: map[*engine.Target]func(){},
+		Probe: probe, watched: splitMember(probe.Writes), listener: listener,
+		root: cmp.Or(append(snippet.Mentioned(probe.Writes), "this")...), armed: map[*engine.Session]*engine.Point{},
+		signal: map[*engine.Session]func() (int, int){}, watching: map[*engine.Session]bool{}, unwire: map[*engine.Target]func(){},
 	}
 }
 
 // Arm completes the point for one session. All calls come before any of the points is added.
 func (p *Watcher) Arm(s *engine.Session, armed *engine.Point) {
-	p.armed[s], p.signal[s] = armed, sync.OnceValue(func() int { return s.AddSignal(armed, p.listener.Wrote) })
-	armed.Spec.Function = cmp.Or(append(snippet.Mentioned(p.object), "this")...)
-	armed.Stops, armed.Plan, armed.Leaving = true, p.plan, p.leaving
+	p.armed[s], p.signal[s] = armed, sync.OnceValues(func() (int, int) { return s.AddSignal(armed, p.wrote), s.AddReporter(armed, p.wroteEarlier) })
+	armed.Stops, armed.Leaving = true, p.leaving
+	if p.Line == 0 {
+		armed.Spec.Function, armed.Plan = p.root, p.plan
+	} else {
+		armed.Spec.At, armed.Plan = scripts.Position{Line: p.Line - 1, Column: p.Column}, p.planLine
+	}
+}
+
+func (p *Watcher) wrote(ctx context.Context, record engine.Record) {
+	const path, opaque = 0, 4
+	if record.Values[path].Text != "" {
+		p.listener.Wrote(ctx, record)
+	}
+	if record.Values[opaque].Preview == "true" && record.Halt != nil {
+		p.openProxies(ctx, debuggee.RealmOfFrame(record.Halt.Frames[0]), record.Halt.Frames[0].Where())
+	}
+}
+
+// maxOpenings bounds the rounds in which a watch's proxies are opened. Each opens up to a hundred.
+const maxOpenings = 10
+
+// openProxies lets the watch go on behind the proxies that it has met, into which only the runtime can see.
+func (p *Watcher) openProxies(ctx context.Context, r debuggee.Realm, where values.Where) {
+	id, _ := p.signal[r.Target.Session]()
+	for range maxOpenings {
+		if !r.Redeem(ctx, where, fmt.Sprintf("%s.openProxies(%d)", r.Kit(), id)) {
+			return
+		}
+	}
+}
+
+// attempts returns the captures that try to start the watch at a stop, if the code in provided holds there.
+func (p *Watcher) attempts(s *engine.Session, at scripts.Position, provided, object string) []engine.Capture {
+	id, late := p.signal[s]()
+	kit := debuggee.KitOf(s)
+	attempt := fmt.Sprintf("%s&&%s.useSignal(%s)&&%s", provided, kit, values.Literal(signalSource), p.start(s, id, late, object, p.Deep))
+	return []engine.Capture{{
+		At: at, Values: []string{attempt}, Stop: s.HaltsOnThrows(),
+		Sink: func(_ context.Context, record engine.Record) {
+			if outcome := record.Values[0]; outcome.Preview != "false" {
+				p.attempted(s, outcome.Error)
+			}
+		},
+	}, {
+		At: at, When: fmt.Sprintf("%s.hasOpaque(%d)", kit, id), Stop: true,
+		Sink: func(ctx context.Context, record engine.Record) {
+			if record.Halt != nil {
+				p.openProxies(ctx, debuggee.RealmOfFrame(record.Halt.Frames[0]), record.Halt.Frames[0].Where())
+			}
+		},
+	}}
 }
 
 // watched is an expression as watches.js takes it: an object, and perhaps one key of it.
@@ -90,8 +144,8 @@ func splitMember(expression string) watched {
 }
 
 // start returns the code that starts a watch, given code for the object.
-func (w watched) start(s *engine.Session, id int, object string, deep bool) string {
-	return fmt.Sprintf("%s.watch(%d,%s,(%s\n),%t,%s)", debuggee.KitOf(s), id, values.Literal(w.object), object, deep, w.keyCode())
+func (w watched) start(s *engine.Session, id, late int, object string, deep bool) string {
+	return fmt.Sprintf("%s.watch(%d,%d,%s,(%s\n),%t,%s)", debuggee.KitOf(s), id, late, values.Literal(w.object), object, deep, w.keyCode())
 }
 
 func (w watched) keyCode() string {
@@ -142,16 +196,19 @@ func (p *Watcher) attempted(s *engine.Session, failure string) {
 // plan puts a capture at each top-level statement from the one that names the object, and one after the last.
 func (p *Watcher) plan(ctx context.Context, source *scripts.Source) (captures []engine.Capture, _ string, err error) {
 	script, s := source.Script, engine.TargetOf(source.Script).Session
-	root, starts := p.armed[s].Spec.Function, source.TopLevel(ctx)
-	from := slices.IndexFunc(starts, func(at scripts.Position) bool { return strings.Contains(source.Place(ctx, at).Text(), root) })
+	starts, global := source.TopLevel(ctx), p.root == "process"
+	from := slices.IndexFunc(starts, func(at scripts.Position) bool {
+		return global || strings.Contains(source.Place(ctx, at).Text(), p.root)
+	})
 	// In a cycle of imports, reading a name that another module has yet to set would crash V8.
-	if from < 0 || p.File == "" && strings.HasPrefix(source.Place(ctx, starts[from]).Text(), "import ") {
+	if from < 0 || p.File == "" && !global && strings.HasPrefix(source.Place(ctx, starts[from]).Text(), "import ") {
 		return nil, "", nil
 	}
 	stops, err := script.StopsBetween(ctx, starts[from], script.PastEnd(), false)
 	engine.TargetOf(script).Realm.StartInstall(script.Context)
 	p.enter(ctx, debuggee.RealmOf(script))
-	id, top := p.signal[s](), modules.Top(ctx, source, starts)
+	id, _ := p.signal[s]()
+	top := modules.Top(ctx, source, starts)
 	for _, stop := range stops {
 		if (scripts.Spot{Script: script, At: stop.At}).InAnyFunction(ctx) {
 			continue
@@ -161,34 +218,32 @@ func (p *Watcher) plan(ctx context.Context, source *scripts.Source) (captures []
 		if place.Source != source && !beyond {
 			continue
 		}
-		object := debuggee.Generated(ctx, place.Spot, p.object)[0]
-		if beyond {
+		object := p.objectAt(ctx, place.Spot)
+		if global {
+			// An import of that name may not be set yet.
+			object = "globalThis." + p.object
+		} else if beyond {
 			if object, _ = top.GeneratedLater(ctx, p.object); object == "" {
 				break
 			}
 			object = place.GuardUnset(ctx, object)
 		}
-		attempt := fmt.Sprintf("%s.awaits(%d)&&%[1]s.useSignal(%[3]s)&&%[4]s", debuggee.KitOf(s), id, values.Literal(signalSource), p.start(s, id, object, p.Deep))
-		captures = append(captures, engine.Capture{
-			At: stop.At, Values: []string{attempt}, Stop: s.HaltsOnThrows(),
-			Sink: func(_ context.Context, record engine.Record) {
-				if outcome := record.Values[0]; outcome.Preview != "false" {
-					p.attempted(s, outcome.Error)
-				}
-			},
-		})
-		if beyond && place.Source.Mapped() {
+		captures = append(captures, p.attempts(s, stop.At, fmt.Sprintf("%s.awaits(%d)", debuggee.KitOf(s), id), object)...)
+		if global || beyond && place.Source.Mapped() {
 			break
 		}
 	}
-	if len(captures) > maxArmingCaptures {
-		captures = slices.Delete(captures, maxArmingCaptures-1, len(captures)-1)
+	if last := len(captures) - capturesPerStop; last >= maxArmingStops*capturesPerStop {
+		captures = slices.Delete(captures, (maxArmingStops-1)*capturesPerStop, last)
 	}
 	return captures, "", err
 }
 
-// Reach starts the watch in the sessions whose module has already run.
+// Reach starts the watch in the sessions that are paused where the object is a local, or whose module has already run.
 func (p *Watcher) Reach(ctx context.Context) {
+	if p.reachPauses(ctx); p.Line != 0 {
+		return
+	}
 	for s, armed := range p.armed {
 		p.mu.Lock()
 		done := p.watching[s]
@@ -196,9 +251,8 @@ func (p *Watcher) Reach(ctx context.Context) {
 		if done {
 			continue
 		}
-		id := p.signal[s]()
 		for _, module := range p.candidates(ctx, s, armed) {
-			p.try(ctx, module.Realm, id, func() (string, func(), error) {
+			p.try(ctx, module.Realm, func() (string, func(), error) {
 				if err := module.Permit(ctx, armed.Owner); err != nil {
 					return "", nil, err
 				}
@@ -209,7 +263,7 @@ func (p *Watcher) Reach(ctx context.Context) {
 		done = p.watching[s]
 		p.mu.Unlock()
 		if t, err := s.Target(""); err == nil && p.File == "" && !done {
-			p.try(ctx, debuggee.Realm{Target: t}, id, func() (string, func(), error) { return p.object, func() {}, nil })
+			p.try(ctx, debuggee.Realm{Target: t}, func() (string, func(), error) { return p.object, func() {}, nil })
 		}
 	}
 }
@@ -223,15 +277,15 @@ func (p *Watcher) candidates(ctx context.Context, s *engine.Session, armed *engi
 		if len(found) == maxSearchedModules {
 			break
 		}
-		if text := source.OwnText(); strings.Contains(text, armed.Spec.Function) &&
-			slices.Contains(modules.Top(ctx, source, source.TopLevel(ctx)).NamesInScope(ctx), armed.Spec.Function) {
+		if text := source.OwnText(); strings.Contains(text, p.root) &&
+			slices.Contains(modules.Top(ctx, source, source.TopLevel(ctx)).NamesInScope(ctx), p.root) {
 			found = append(found, modules.Of(source))
 		}
 	}
 	return found
 }
 
-func (p *Watcher) try(ctx context.Context, r debuggee.Realm, id int, object func() (code string, release func(), err error)) {
+func (p *Watcher) try(ctx context.Context, r debuggee.Realm, object func() (code string, release func(), err error)) {
 	s := r.Target.Session
 	code, release, err := object()
 	if err == nil {
@@ -239,8 +293,12 @@ func (p *Watcher) try(ctx context.Context, r debuggee.Realm, id int, object func
 		err = r.Install(ctx)
 	}
 	if err == nil {
+		id, late := p.signal[s]()
 		p.enter(ctx, r)
-		_, err = debuggee.Outcome(ctx, r.Target.Backend.Evaluate(backend.Evaluation{Context: r.ID, Code: p.start(s, id, code, p.Deep), Timeout: debuggee.ReadTimeout, ConsoleAPI: true}))
+		_, err = debuggee.Outcome(ctx, r.Target.Backend.Evaluate(backend.Evaluation{Context: r.ID, Code: fmt.Sprintf("%s.awaits(%d)&&%s", r.Kit(), id, p.start(s, id, late, code, p.Deep)), Timeout: debuggee.ReadTimeout, ConsoleAPI: true}))
+	}
+	if err == nil {
+		p.openProxies(ctx, r, values.Where{ContextID: r.ID})
 	}
 	var known *protocol.Error
 	switch {
@@ -261,7 +319,8 @@ func (p *Watcher) leaving(ctx context.Context, t *engine.Target) {
 	}
 	p.mu.Unlock()
 	for _, r := range realms {
-		found := unwatch(ctx, r, p.signal[t.Session]())
+		id, _ := p.signal[t.Session]()
+		found := unwatch(ctx, r, id)
 		p.mu.Lock()
 		p.unseen = unseen{append(p.unseen.Changes, found.Changes...), p.unseen.Count + found.Count, append(p.unseen.Blind, found.Blind...), p.unseen.Slow + found.Slow}
 		p.mu.Unlock()
@@ -283,13 +342,15 @@ func (p *Watcher) Conclude(report *protocol.ProbeReport, hits int) []string {
 		if _, problem, isVariable := strings.Cut(p.problem, "TypeError: "); isVariable && strings.Contains(problem, "cannot watch a variable") {
 			return []string{problem}
 		}
-		where := "a module's top level or the global scope; give file"
-		if p.File != "" {
+		where := "a module's top level or the global scope; give file, and line for a local"
+		if p.Line != 0 {
+			where = fmt.Sprintf("%s:%d; check that the line runs, and has the object in scope", p.File, p.Line)
+		} else if p.File != "" {
 			where = "the top level of " + p.File + "; check that it loads, and declares the object"
 		}
 		return []string{p.Writes + " could not be watched from " + where, p.problem}
 	}
-	sentences := []string{"new keys, deletes, push and Map or Set changes leave no stack; unseen lists any found by comparing before and after"}
+	sentences := []string{"new keys and deletes of a plain object leave no stack; unseen lists any found by comparing before and after"}
 	report.Unseen = p.unseen.Changes[:min(len(p.unseen.Changes), maxUnseenChanges)]
 	if more := p.unseen.Count - len(report.Unseen); more > 0 {
 		sentences = append(sentences, fmt.Sprintf("%d more of those are left out", more))

@@ -32,7 +32,7 @@ func printTraced(out *table.Printer, probes []protocol.Probe, traced protocol.Tr
 			out.Note("%s was %s: %s", change.Path, change.Change, cmp.Or(show(change.New), show(change.Old)))
 		}
 		if report.Message != "" {
-			out.Note("%s", strings.NewReplacer("max_rows or when", "--max-rows or --when", "max_rows", "--max-rows", "deep also", "--deep also", "give file", "give --file").Replace(report.Message))
+			out.Note("%s", strings.NewReplacer("max_rows or when", "--max-rows or --when", "max_rows", "--max-rows", "deep also", "--deep also", "give file, and line", "give --file, and --line").Replace(report.Message))
 		}
 	}
 	if trigger := traced.Trigger; trigger != nil {

@@ -106,9 +106,8 @@ func TestJobLocalsAtAFailingAssertion(t *testing.T) {
 func TestJobWhoChangesTheConfig(t *testing.T) {
 	eachBuild(t, func(t *testing.T, project *debugtest.Project, dist string) {
 		job(t, project, 1).Call("trace", running(dist+"startup.js", args{"writes": "config", "file": "src/config.ts", "deep": true})).
-			Want("exit_code", 0).Want("output", "timeout 5").Get("probes.0").Want("hits", 2).WantContains("message", "push").
-			Want("unseen", raw(`[{"path":"config.features[1]","change":"added","new":"metrics"}]`)).
-			Get("rows.1").Want("1", "config.db.pool.timeout").Want("2", 5000).Want("3", 5).
+			Want("exit_code", 0).Want("output", "timeout 5").Get("probes.0").Want("hits", 3).WantAbsent("unseen").
+			WantContains("rows", `"config.features[1]",{"$undefined":true},"metrics"`).Find("rows", "1", "config.db.pool.timeout").Want("2", 5000).Want("3", 5).
 			Want("4.0", "tune "+project.Place("src/plugins.ts", "tune")).Want("4.1", "loadPlugins "+project.Place("src/plugins.ts", "call-tune"))
 
 		t.Run("in a live server", func(t *testing.T) {
