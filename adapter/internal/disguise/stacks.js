@@ -142,6 +142,15 @@ function keepStacks(scope, name) {
     return new StandIn(site, traps);
   }
 
+  /** @param {any[]} sites They lose stepgate's own frames, such as those in which a recorder follows a test. */
+  function correct(sites) {
+    let kept = 0;
+    for (let i = 0; i < sites.length; i++) {
+      if (sites[i].getScriptNameOrSourceURL() !== "stepgate:") sites[kept++] = corrected(sites[i]);
+    }
+    sites.length = kept;
+  }
+
   /** @type {(error: unknown, sites: unknown[]) => string} */
   function plainFormat(error, sites) {
     let text;
@@ -171,7 +180,7 @@ function keepStacks(scope, name) {
       const nested = formatting;
       try {
         if (hasOwn(error, request)) return edited;
-        for (let i = 0; !nested && i < sites.length; i++) sites[i] = corrected(sites[i]);
+        if (!nested) correct(sites);
       } catch {
         // The program has called this with arguments of its own making.
       }

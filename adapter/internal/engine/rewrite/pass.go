@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepgate/adapter/internal/disguise"
 	"stepgate/adapter/internal/instrument"
 	"stepgate/sourcemaps"
 )
@@ -63,13 +64,21 @@ const (
 	Page   Side = "page"
 )
 
-// Splices returns what Rewrite makes of a text, as JavaScript counts.
-func (p *Pass) Splices(ctx context.Context, loading Loading) []Splice {
+// Edits returns what Rewrite makes of a text, disguised. The new text needs disguise.Runtime in its realm.
+func (p *Pass) Edits(ctx context.Context, loading Loading) instrument.Edits {
 	edits, err := p.Rewrite(ctx, loading)
-	if err != nil {
+	if err != nil || len(edits) == 0 {
 		return nil
 	}
-	splices, _ := NewText(loading.Text, loading.Goal).splices(edits)
+	if edits, err = disguise.Wrap(loading.Text, edits); err != nil && p.Refused != nil {
+		p.Refused(loading.URL, err)
+	}
+	return edits
+}
+
+// Splices is Edits as JavaScript counts.
+func (p *Pass) Splices(ctx context.Context, loading Loading) []Splice {
+	splices, _ := NewText(loading.Text, loading.Goal).splices(p.Edits(ctx, loading))
 	return splices
 }
 

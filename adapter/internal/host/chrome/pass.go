@@ -10,6 +10,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/disguise"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/scripts"
@@ -91,7 +92,7 @@ func (p *passing) enter(t *engine.Target) []backend.Pending {
 		stopListening()
 		t.Backend.RemoveBinding(name)
 	}
-	install := fmt.Sprintf(installRuntime, name, p.Global, p.Runtime)
+	install := disguise.Runtime + ";" + fmt.Sprintf(installRuntime, name, p.Global, p.Runtime)
 	if t.IsWorker() {
 		p.undo[t] = leave
 		return []backend.Pending{t.Backend.Evaluate(backend.Evaluation{Code: install})}
@@ -141,10 +142,10 @@ func (p *passing) edit(ctx context.Context, script *loading.Script) instrument.E
 	if !p.Offers(script.URL) {
 		return nil
 	}
-	edits, err := p.Rewrite(ctx, rewrite.Loading{
+	edits := p.Edits(ctx, rewrite.Loading{
 		Thread: rewrite.Thread{Side: rewrite.Page}, URL: script.URL, Goal: script.Goal(), Text: script.Text, MapURL: script.MapURL, Start: script.Start,
 	})
-	if err != nil || len(edits) == 0 {
+	if len(edits) == 0 {
 		return nil
 	}
 	// The page itself compiles nothing while its next document is held.

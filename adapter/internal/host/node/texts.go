@@ -14,6 +14,7 @@ import (
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/backend/v8/cdp"
+	"stepgate/adapter/internal/disguise"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/instrument"
@@ -52,7 +53,7 @@ func (h *thread) startPass() {
 	root := strings.TrimSuffix(filepath.ToSlash(p.Root), "/") + "/"
 	_, err := h.startTextWatch(t.Context(), cdp.Params{"root": root, "skip": append([]string{}, p.Skip...), "global": p.Global, "sending": sending}, sending)
 	if err == nil {
-		err = h.order(t.Context(), "provide(%s\n)", p.Runtime)
+		err = h.order(t.Context(), "provide(%s\n,%s)", p.Runtime, encoded(disguise.Runtime+backend.OwnScript))
 	}
 	if url, _ := t.Describe(); err != nil && t.Context().Err() == nil {
 		h.refused(url, fmt.Errorf("no script of this thread can be rewritten: %w", err))

@@ -302,8 +302,8 @@ function createWatcher({ pass }, internal, line, send) {
       // V8 keeps a script only while something of it lives.
       Reflect.set(offered ?? {}, 'draft', vm().compileFunction(spliced(code, splices), [], { filename, lineOffset, columnOffset }));
     },
-    /** @param {Runtime} make */
-    provide: (make) => runtime?.provide(make),
+    /** @type {(make: Runtime, disguise: string) => void} */
+    provide: (make, disguise) => runtime?.provide(make, disguise),
   };
   return { watcher, orders };
 }
@@ -328,19 +328,22 @@ function createRuntime(name, internal, vm, send) {
   const { defineProperty, hasOwn } = Object;
   /** @type {Runtime} */
   let make;
+  let disguise = '';
   /** @type {{value: object} | undefined} */
   let made;
   return {
-    /** @param {Runtime} given */
-    provide: (given) => void (make = given),
+    /** @type {(given: Runtime, script: string) => void} The script hides the rewriting from a realm. */
+    provide: (given, script) => void ([make, disguise] = [given, script]),
     /** @param {object | undefined} context A vm context that is about to have rewritten code. */
     enter(context) {
       if (!made) {
+        vm().runInThisContext(disguise);
         made = { value: make(internal('internal/modules/cjs/loader').Module.createRequire(process.execPath), send) };
         defineProperty(globalThis, name, { ...made, configurable: true });
       }
       if (!context || hasOwn(context, name)) return;
       defineProperty(context, name, { ...made, configurable: true });
+      vm().runInContext(disguise, context);
       // Each use of a property of that global object is a call into Node, and one of a constant is not.
       vm().runInContext(`const ${name}=this.${name}`, context, 'stepgate:');
     },
