@@ -12,8 +12,14 @@ import (
 
 func debugTools() []Tool {
 	return slices.Concat(
+		chapter("Recording",
+			expose(protocol.Record, "Start here if you don't know where the bug is. Runs a command or a page (both for a page and its server), "+
+				"keeps every call and value, and returns failures with their call trees and the likeliest functions. Then use recall."),
+			expose(protocol.Recall, "Ask a recording, with no second run. calls: a call tree. line: values at each pass. origin: where name at file:line came from. "+
+				"changes: who changed that object. compare: where two runs or tests part. #12 is an object's identity."),
+		),
 		chapter("Tracing",
-			expose(protocol.Trace, "Start here. Arms probes, runs a command or a trigger, returns every hit as a table, and cleans up; never leaves a pause. "+
+			expose(protocol.Trace, "Start here if you know where to look, or for a live process. Arms probes, runs a command or a trigger, returns every hit as a table, and cleans up; never leaves a pause. "+
 				"Target: command, pid, url or session; none means all open sessions."),
 		),
 		chapter("Profiles",

@@ -74,6 +74,21 @@ func (g Grant) ExistingFile(in Folder, path string) (string, error) {
 	return filepath.Join(root.Name(), name), file.Close()
 }
 
+// OpenFile opens a file that the client named, of any size. A relative path starts at its working folder.
+func (g Grant) OpenFile(path string) (*os.File, error) {
+	dir, err := g.WorkingDir("")
+	if err != nil {
+		return nil, err
+	}
+	root, name, err := g.openAround(nil, Absolute(dir, LocalPath(path)))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	file, err := root.Open(name)
+	return file, fileError(path, err)
+}
+
 // draft is a file that a client named, written as a stream beside its place and then moved there in one step.
 type draft struct {
 	root *os.Root

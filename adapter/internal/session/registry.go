@@ -13,6 +13,7 @@ import (
 
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/journal"
+	"stepgate/adapter/internal/recording/shelf"
 	"stepgate/adapter/protocol"
 )
 
@@ -32,6 +33,8 @@ type Registry struct {
 	Options Options
 	// Sequence numbers the journal entries of all sessions, so that they can be merged.
 	Sequence journal.Sequence
+	// Recordings outlast their sessions.
+	Recordings shelf.Shelf
 
 	ctx     context.Context
 	changes Signal
@@ -50,13 +53,14 @@ func NewRegistry(ctx context.Context, options Options) *Registry {
 // Context is for work that outlasts its request.
 func (r *Registry) Context() context.Context { return r.ctx }
 
-// CloseAll closes every session, and returns when that is done.
+// CloseAll closes every session and recording, and returns when that is done.
 func (r *Registry) CloseAll() {
 	var closing sync.WaitGroup
 	for _, s := range r.all() {
 		closing.Go(s.Close)
 	}
 	closing.Wait()
+	r.Recordings.Close()
 }
 
 // Linger returns when ctx ends, or no program is running that has a subscriber or was abandoned.

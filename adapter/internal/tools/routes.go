@@ -34,6 +34,7 @@ func Routes() []dispatch.Route {
 		dispatch.Tool(protocol.ListScripts, listScripts, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.GetSource, getSource, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
 		dispatch.Tool(protocol.SearchSource, search.Source, dispatch.MaskURLs, dispatch.Shorten),
+		dispatch.Tool(protocol.Recall, askRecording, dispatch.MaskURLs.And("tree", policy.RedactURLs), dispatch.Shorten),
 		dispatch.Tool(protocol.GetScriptSource, getScriptSource, dispatch.MaskURLs, dispatch.Shorten),
 		dispatch.Tool(protocol.ResolveSourcePosition, resolveSourcePosition, dispatch.MaskURLs, dispatch.Shorten, dispatch.Spans),
 

@@ -32,7 +32,7 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 	}
 	progress := r.StartProgress("Profiling")
 	defer progress.End()
-	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, nil)
+	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, opening{})
 	if err != nil {
 		return result, err
 	}

@@ -1,4 +1,4 @@
-// Package watch answers trace and profile, the tools that start or find programs,
+// Package watch answers trace, record and profile, the tools that start or find programs,
 // set off a trigger, and report on what ran.
 package watch
 
@@ -13,6 +13,8 @@ import (
 
 var maskOutput = dispatch.MaskURLs.And("output", policy.RedactText).And("detail", policy.RedactCommand)
 
+var maskRecorded = maskOutput.And("calls", policy.RedactURLs).And("tree", policy.RedactURLs)
+
 // watcher is what the traces and profiles of one client share.
 type watcher struct{ endAsked session.Signal }
 
@@ -23,6 +25,7 @@ func Routes() []dispatch.Route {
 		dispatch.Tool(protocol.Trace, w.trace, maskOutput, dispatch.Shorten),
 		dispatch.Tool(protocol.LiveTrace, w.liveTrace, maskOutput, dispatch.Shorten),
 		dispatch.Tool(protocol.Profile, w.profile, maskOutput, dispatch.Shorten),
+		dispatch.Tool(protocol.Record, w.record, maskRecorded, dispatch.Shorten),
 		dispatch.Tool(protocol.EndTrace, w.end, dispatch.MaskURLs, dispatch.Shorten),
 	}
 }

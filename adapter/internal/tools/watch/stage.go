@@ -26,7 +26,7 @@ import (
 type stage struct {
 	r        *dispatch.Request
 	sessions []*session.Session
-	// own is set where the one session exists for this request. It is listed only if a person watches.
+	// own is set where the sessions exist for this request: a command's, a page's or both. They are listed only if a person watches.
 	own bool
 	// program is set for a command, and url for a page.
 	program *node.Launched
@@ -48,11 +48,19 @@ type stage struct {
 	resumed      atomic.Int64
 }
 
-// openStage checks a subject and its trigger, and opens or finds its sessions. live may be nil.
-func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject protocol.Subject, trigger *protocol.Trigger, live *protocol.LiveTraceArgs) (*stage, error) {
-	opens := count(subject.Command != "", subject.PID != 0, subject.URL != "", live != nil && live.Inspector != nil)
+// opening says how a stage opens sessions of its own.
+type opening struct {
+	// live is set where a person watches.
+	live *protocol.LiveTraceArgs
+	// configure, if set, has the last word on each session's options.
+	configure func(*session.Session, *engine.Options)
+}
+
+// openStage checks a subject and its trigger, and opens or finds its sessions.
+func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject protocol.Subject, trigger *protocol.Trigger, how opening) (*stage, error) {
+	opens := count(subject.Command != "" || subject.URL != "", subject.PID != 0, how.live != nil && how.live.Inspector != nil)
 	if opens+count(subject.Session != "") > 1 {
-		return nil, protocol.Errorf(protocol.CodeInvalidArg, "give at most one of command, pid, url and session. To watch a page and its server together, open a session for each and give none")
+		return nil, protocol.Errorf(protocol.CodeInvalidArg, "give at most one of command, pid, url and session. To watch a page and its server together, give command and url, or open a session for each and give none")
 	}
 	if subject.Command == "" && len(subject.Args)+len(subject.Env)+len(subject.Stdin) > 0 {
 		return nil, protocol.Errorf(protocol.CodeMissingArg, "args, env and stdin need command, such as node")
@@ -66,11 +74,15 @@ func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject pr
 		return nil, err
 	}
 	if opens > 0 {
-		err = st.openOwn(ctx, subject, live)
+		err = st.openOwn(ctx, subject, how)
 	} else {
 		err = st.findOpen(ctx, subject.Session)
 	}
+	if err == nil && subject.Command != "" && subject.URL != "" {
+		err = st.openOwn(ctx, protocol.Subject{URL: subject.URL, Cwd: subject.Cwd}, how)
+	}
 	if err != nil {
+		st.close()
 		return nil, err
 	}
 	r.Session = st.sessions[0]
@@ -85,8 +97,8 @@ func count(conditions ...bool) int {
 	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
 }
 
-func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *protocol.LiveTraceArgs) error {
-	r := st.r
+func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, how opening) error {
+	r, live := st.r, how.live
 	if subject.Cwd == "" && subject.PID != 0 {
 		subject.Cwd = launch.ProcessDir(subject.PID)
 	}
@@ -99,7 +111,9 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *pr
 		return err
 	}
 	options := s.EngineOptions(sourcemaps.FinderOptions{Root: dir})
-	options.ContinueOnAttach = true
+	if options.ContinueOnAttach = true; how.configure != nil {
+		how.configure(s, &options)
+	}
 	switch {
 	case subject.Command != "":
 		var spec launch.NodeSpec
@@ -124,7 +138,7 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, live *pr
 		err = s.Open(ctx)
 	}
 	if err == nil {
-		st.sessions, st.own = []*session.Session{s}, true
+		st.sessions, st.own = append(st.sessions, s), true
 	}
 	return err
 }
@@ -193,9 +207,16 @@ func (st *stage) start(ctx context.Context) {
 			return false
 		})
 	})
-	if st.own {
-		st.sessions[0].Release()
+	for _, s := range st.ownSessions() {
+		s.Release()
 	}
+}
+
+func (st *stage) ownSessions() []*session.Session {
+	if !st.own {
+		return nil
+	}
+	return st.sessions
 }
 
 // fresh reports whether the program was started for this request, and so has no users and may still be loading.
@@ -229,7 +250,12 @@ func (st *stage) resumeOwnPauses(ctx context.Context) {
 func (st *stage) ready(ctx context.Context) error {
 	switch {
 	case st.url != "":
-		return st.sessions[0].LoadFirstPage(ctx, st.url, st.r.Grant.PermitRedirect)
+		if st.program != nil && strings.HasPrefix(st.url, "http") {
+			if err := st.awaitPort(ctx, &protocol.HTTPTrigger{URL: st.url}); err != nil {
+				return err
+			}
+		}
+		return st.audience().LoadFirstPage(ctx, st.url, st.r.Grant.PermitRedirect)
 	case st.program != nil && st.trigger != nil && st.trigger.HTTP != nil:
 		return st.awaitPort(ctx, st.trigger.HTTP)
 	case st.program != nil && len(st.steps) > 0 && st.steps[0].http != nil:
@@ -278,8 +304,8 @@ func (st *stage) crash() string {
 func (st *stage) close() {
 	st.stopWatching()
 	st.watching.Wait()
-	if st.own {
-		st.sessions[0].Close()
+	for _, s := range slices.Backward(st.ownSessions()) {
+		s.Close()
 	}
 }
 

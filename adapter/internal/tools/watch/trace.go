@@ -66,7 +66,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	}
 	progress := r.StartProgress("Tracing")
 	defer progress.End()
-	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, live)
+	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, opening{live: live})
 	if err != nil {
 		return result, err
 	}
@@ -86,7 +86,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	if live != nil {
 		r.Event(protocol.ArmedEvent.Wire(), protocol.Armed{Unbound: run.Unbound()})
 	}
-	result.Ended, result.Trigger = st.perform(ctx, run, args, progress)
+	result.Ended, result.Trigger = st.perform(ctx, run, timing{args.TimeoutMS, args.SettleMS, "hits"}, progress)
 	var silent bool
 	result.Stuck, silent = st.stuck(ctx, run, result.Ended)
 	if result.Ended == protocol.EndedTimeout && st.fresh() {
@@ -105,12 +105,8 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
-	if s := st.sessions[0]; stream == nil && st.program != nil && s.Root() == nil && s.Undebugged() == "" {
-		why := "the command started no Node process. Check it"
-		if result.Ended == protocol.EndedTimeout {
-			why = "time ran out, and the command had started no Node process yet. Check it, or raise " + st.timeSetting()
-		}
-		return result, protocol.Errorf(protocol.CodeLaunchFailed, "%s.%s", why, describe.LastOutput(s))
+	if err := st.checkStarted(result.Ended); err != nil && stream == nil {
+		return result, err
 	}
 	result.Crash, result.ExitCode, result.Note = st.crash(), st.exitCode(), st.note()
 	if result.Output = st.output(cleaning, traceOutputBytes); run.State().Hits == 0 {
@@ -128,6 +124,19 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	result.Probes = run.Reports(cleaning, budget-len(frame)-probeFrameBytes*len(args.Probes))
 	table.Squeeze(result.Probes, st.answerBytes()-len(frame))
 	return result, nil
+}
+
+// checkStarted fails for a command in which there was nothing to watch.
+func (st *stage) checkStarted(ended string) error {
+	s := st.sessions[0]
+	if st.program == nil || s.Root() != nil || s.Undebugged() != "" {
+		return nil
+	}
+	why := "the command started no Node process. Check it"
+	if ended == protocol.EndedTimeout {
+		why = "time ran out, and the command had started no Node process yet. Check it, or raise " + st.timeSetting()
+	}
+	return protocol.Errorf(protocol.CodeLaunchFailed, "%s.%s", why, describe.LastOutput(s))
 }
 
 func (st *stage) labels() map[*engine.Session]probes.Label {
@@ -150,8 +159,21 @@ func (st *stage) timeSetting() string {
 	return "timeout_ms"
 }
 
-// perform runs the programs and the trigger until the trace has a reason to end.
-func (st *stage) perform(ctx context.Context, run *probes.Run, args protocol.TraceArgs, progress *dapconn.Progress) (ended string, triggered *protocol.Triggered) {
+// listener is what hears the programs of a stage: a trace's probes, or a recorder.
+type listener interface {
+	Prepare(context.Context)
+	State() probes.State
+}
+
+// timing holds a request's time limits, and the word for what its listener counts.
+type timing struct {
+	TimeoutMS int
+	SettleMS  *int
+	counted   string
+}
+
+// perform runs the programs and the trigger until the request has a reason to end.
+func (st *stage) perform(ctx context.Context, run listener, args timing, progress *dapconn.Progress) (ended string, triggered *protocol.Triggered) {
 	starting, asked := st.fresh(), st.endAsked.Next()
 	if !starting {
 		run.Prepare(ctx)
@@ -180,7 +202,7 @@ func (st *stage) perform(ctx context.Context, run *probes.Run, args protocol.Tra
 	ended = protocol.EndedTimeout
 	_ = pollUntil(ctx, func() bool {
 		state, now := run.State(), time.Now()
-		progress.Update(fmt.Sprintf("%d hits", state.Hits))
+		progress.Update(fmt.Sprintf("%d %s", state.Hits, args.counted))
 		if firedAt.IsZero() && isClosed(fired) {
 			firedAt = now
 		}

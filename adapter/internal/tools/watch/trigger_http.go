@@ -86,7 +86,7 @@ func (st *stage) awaitPort(ctx context.Context, trigger *protocol.HTTPTrigger) e
 			open = true
 			_ = conn.Close()
 		}
-		return open || st.ended() != nil
+		return open || st.sessions[0].Ended() != nil
 	})
 	if !open {
 		return protocol.Errorf(protocol.CodeTimeout, "nothing listened on %s, so the request was not sent. Check the port against the program's output, or raise timeout_ms", hostPort)

@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"backend/v8", "names", "instrument", "engine/runcontrol", "engine/cost"},
 	{"frameworks", "disguise"},
 	{"engine/scripts", "engine/rewrite", "engine/unedited", "values"},
-	{"engine/binding", "traffic", "engine/frames", "engine/stepping"},
+	{"engine/binding", "recording", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
 	{"health", "host/launch", "probes", "profile", "taps", "browser"},
 	{"host/guest", "host/wrapper"},
@@ -48,7 +48,8 @@ var speakCDP = []string{"backend/v8", "host", "browser"}
 
 // pure lists the packages that only decide, and doIO what they must not import.
 var (
-	pure = []string{"disguise", "engine/runcontrol", "failures", "frameworks", "instrument", "jssyntax", "names", "probes/budget"}
+	pure = []string{"disguise", "engine/runcontrol", "failures", "frameworks", "instrument", "jssyntax", "names", "probes/budget",
+		"recording/expression", "recording/format", "recording/recall", "recording/suspects", "recording/weave"}
 	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
 )
 

@@ -1,0 +1,4 @@
+const { forDownload, forUpload } = require('./src/settings.js');
+
+forUpload(); // @upload
+console.log(forDownload());
