@@ -41,15 +41,18 @@ func wrapped(t *testing.T, text string) string {
 func eachNode(t *testing.T, test func(t *testing.T, run func(runtime, text, where string) string)) {
 	for _, node := range append([]string{"node"}, filepath.SplitList(os.Getenv("STEPGATE_TEST_NODES"))...) {
 		t.Run(node, func(t *testing.T) {
-			test(t, func(runtime, text, where string) string {
-				input, _ := json.Marshal(map[string]string{"runtime": runtime, "text": text, "where": where})
-				command := exec.CommandContext(t.Context(), node, "testdata/load.cjs")
-				command.Stdin = bytes.NewReader(input)
-				output, _ := command.CombinedOutput()
-				return string(output)
-			})
+			test(t, func(runtime, text, where string) string { return runIn(t, node, runtime, text, where) })
 		})
 	}
+}
+
+// runIn returns all that a text prints, whether it fails or not.
+func runIn(t *testing.T, node, runtime, text, where string) string {
+	input, _ := json.Marshal(map[string]string{"runtime": runtime, "text": text, "where": where})
+	command := exec.CommandContext(t.Context(), node, "testdata/load.cjs")
+	command.Stdin = bytes.NewReader(input)
+	output, _ := command.CombinedOutput()
+	return string(output)
 }
 
 func TestAProgramSeesItsOriginalText(t *testing.T) {
@@ -69,6 +72,13 @@ func TestAProgramSeesItsOriginalText(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAHundredThousandEdits(t *testing.T) {
+	text := "let z;" + strings.Repeat("z;z;z;z;z;z;z;z;z;z;\n", 10_000) + "z;console.log(new Error().stack.split('\\n')[1]);"
+	if got, want := runIn(t, "node", Runtime, wrapped(t, text), "main"), "    at /program.cjs:10001:15\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestACrashShowsTheOriginalLine(t *testing.T) {

@@ -38,6 +38,15 @@ type CompiledCall struct {
 	Body          scripts.Position
 	Async         bool
 	Ended, Signal Sink
+	Steps         []CompiledStep
+}
+
+// CompiledStep is a capture inside that function: see rewrite.Step.
+type CompiledStep struct {
+	backend.Stop
+	Values   []string
+	Optional bool
+	Sink     Sink
 }
 
 // rewriting is what was compiled into one text.
@@ -117,10 +126,11 @@ func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewr
 			s.mu.Lock()
 			p := s.points.placed[placed]
 			s.mu.Unlock()
-			if p == nil || p.Compiler == nil {
+			if p == nil || p.Compiler == nil && p.breakpoint != nil {
 				return nil, errNoCompiler
 			}
-			if Permit(t.ctx, draft, p.Owner) != nil {
+			// Any other point without a Compiler gets its breakpoints in the rewritten script.
+			if p.Compiler == nil || Permit(t.ctx, draft, p.Owner) != nil {
 				continue
 			}
 			var plan compiledPlan
@@ -129,18 +139,26 @@ func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewr
 			}
 			into.plans[planKey{p, i}] = plan
 			for _, c := range plan.captures {
-				sites = append(sites, s.siteOf(p, draft, c))
+				sites = append(sites, s.siteOf(t.ctx, p, draft, c))
 			}
 		}
 	}
 	return sites, nil
 }
 
-func (s *Session) siteOf(p *Point, draft *scripts.Script, c Compiled) rewrite.Site {
+func (s *Session) siteOf(ctx context.Context, p *Point, draft *scripts.Script, c Compiled) rewrite.Site {
 	add := func(sink Sink) int { return s.addCapture(&capture{Capture: Capture{Sink: sink}, point: p}) }
 	site := rewrite.Site{At: draft.Local(c.At), ID: add(c.Sink), Point: p.number, When: c.When, Values: c.Values, AtOnce: p.Compiler.AtOnce}
-	if call := c.Call; call != nil {
-		site.At, site.Call = draft.Local(call.Body), &rewrite.Call{Async: call.Async, EndID: add(call.Ended), SignalID: s.AddSignal(p, call.Signal)}
+	call := c.Call
+	if call == nil {
+		stops, _ := draft.StopsBetween(ctx, c.At, scripts.Position{Line: c.At.Line, Column: c.At.Column + 1}, false)
+		site.AtCall = len(stops) > 0 && stops[0].Call
+		return site
+	}
+	site.At, site.Call = draft.Local(call.Body), &rewrite.Call{Async: call.Async, EndID: add(call.Ended), SignalID: s.AddSignal(p, call.Signal)}
+	for _, step := range call.Steps {
+		inner := rewrite.Site{At: draft.Local(step.At), AtCall: step.Call, ID: add(step.Sink), Point: p.number, Values: step.Values}
+		site.Call.Steps = append(site.Call.Steps, rewrite.Step{Site: inner, Returns: step.Return, Optional: step.Optional})
 	}
 	return site
 }

@@ -96,7 +96,7 @@ func (w *wantedThrow) describe(pause *Pause) {
 func (t *Target) judgeThrow(h *halt) *wantedThrow {
 	exception, uncaught, top := h.Throw.Value, t.goesUncaught(h), h.spots[0]
 	// The runtime and ignored libraries throw and catch as a matter of course.
-	if !uncaught && top.Locate(t.ctx).Skipped() {
+	if h.Throw.Ours || !uncaught && (h.Throw.Again || top.Locate(t.ctx).Skipped()) {
 		return nil
 	}
 	t.Session.mu.Lock()

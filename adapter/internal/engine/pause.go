@@ -68,6 +68,9 @@ type Watched struct {
 // Rejection reports whether a pause at an exception is for one that ends in a promise.
 func (p *Pause) Rejection() bool { return p.halt.Throw != nil && p.halt.Throw.Rejection }
 
+// ThrownAgain reports whether a pause at an exception is where compiled code passes one on, which has had its own.
+func (p *Pause) ThrownAgain() bool { return p.halt.Throw != nil && p.halt.Throw.Again }
+
 func (t *Target) newPause(h *halt) *Pause {
 	pause := &Pause{Target: t, Reason: "other", Returned: h.Frames[0].Returned, halt: h}
 	pause.Frames = t.framesOf(pause)

@@ -99,7 +99,9 @@ func (t *Target) showPoints(h *halt, reports waiting, hit []backend.BreakpointID
 	t.Session.mu.Lock()
 	if h.Throw != nil {
 		// V8 evaluates a statement's conditions again when it throws, and those reports are no passes.
-		throwers = t.Session.points.throwers()
+		if !h.Throw.Ours {
+			throwers = t.Session.points.throwers()
+		}
 	} else {
 		deliveries = slices.DeleteFunc(t.deliveriesAt(h, reports, hit), func(d delivery) bool { return d.to.point.resting })
 	}

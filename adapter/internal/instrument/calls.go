@@ -16,7 +16,34 @@ type Call struct {
 	// Body is the offset of the function's brace, or of an arrow's expression.
 	Body int
 	// Code gives the two pieces. enter sees the parameters, and leave runs after the function's own finally blocks.
-	Code func(Variables) (enter, leave string)
+	Code  func(Variables) (enter, leave string)
+	Steps []Step
+}
+
+// Step is a Line in the function of a Call, whose code has that call's variables.
+type Step struct {
+	// Line has no Code.
+	Line
+	Code func(Variables) string
+	// Returns says that V8 calls the stop a return. Optional lets the step be left out if it has no place.
+	Returns, Optional bool
+}
+
+func (s Step) addTo(r *rewriting, function int32, v Variables) error {
+	s.Line.Code = s.Code(v)
+	code, err := guarded(s.Line.Code)
+	switch {
+	case err != nil:
+		return err
+	case !s.Returns:
+		err = s.Line.addTo(r)
+	case !r.atReturn(function, int32(s.At), code):
+		err = ErrNoPlace
+	}
+	if s.Optional {
+		return nil
+	}
+	return err
 }
 
 // Variables names what belongs to one call.
@@ -24,6 +51,7 @@ type Variables struct {
 	// State starts undefined, and is the point's own.
 	State string
 	// Result is what was returned, or with Threw what was thrown.
+	// For the constructor of a derived class, that is the new object unless it returns another.
 	Result, Threw string
 }
 
@@ -110,7 +138,13 @@ func (r *rewriting) surround(function int32, calls []Call) error {
 	head, enters, leaves := "let "+result+","+threw+"=false", "", ""
 	for i, call := range calls {
 		state := result + strconv.Itoa(i)
-		enter, leave := call.Code(Variables{State: state, Result: result, Threw: threw})
+		variables := Variables{State: state, Result: result, Threw: threw}
+		for _, step := range call.Steps {
+			if err := step.addTo(r, function, variables); err != nil {
+				return err
+			}
+		}
+		enter, leave := call.Code(variables)
 		enter, err := guarded(enter)
 		if err != nil {
 			return err
@@ -120,10 +154,13 @@ func (r *rewriting) surround(function int32, calls []Call) error {
 		}
 		head, enters, leaves = head+","+state, enters+enter, leaves+leave
 	}
+	f := &r.Functions[function]
+	if r.isDerivedConstructor(f) {
+		leaves = "try{if(!" + threw + ")" + result + "??=this}catch{}" + leaves
+	}
 	head += ";try{" + enters
 	tail := "}catch(" + result + "e){" + threw + "=true;throw " + result + "=" + result + "e}finally{" + leaves + "}"
 
-	f := &r.Functions[function]
 	first, end := r.tokenFrom(f.Body), r.tokenFrom(f.End)
 	if f.Concise {
 		// V8 keeps its stop in the expression only after a comma.
@@ -141,10 +178,10 @@ func (r *rewriting) surround(function int32, calls []Call) error {
 		start = r.end(statement) // A directive must stay at the top.
 	}
 	if last := r.gapBefore(end - 1); last == start {
-		r.open(start, f.End, layerCall, ";"+head+tail)
+		r.open(start, f.End, layerCall, ";"+head+r.endings[function]+tail)
 	} else {
 		r.open(start, f.End, layerCall, ";"+head)
-		r.close(last, f.Body, layerCall, ";"+result+"=void 0"+tail)
+		r.close(last, f.Body, layerCall, ";"+r.endings[function]+result+"=void 0"+tail)
 	}
 	for _, statement := range own {
 		if at := r.afterLabels(statement); r.word(at) == "return" {
@@ -152,6 +189,14 @@ func (r *rewriting) surround(function int32, calls []Call) error {
 		}
 	}
 	return nil
+}
+
+func (s *Script) isDerivedConstructor(f *jssyntax.Function) bool {
+	if f.Name != "constructor" || f.Head != f.NameAt || f.Arrow {
+		return false
+	}
+	classes := s.ClassesAround(f.Start)
+	return len(classes) > 0 && classes[0].Derived && s.clauseAround(s.tokenFrom(f.Head), 0, 0).opener == s.tokenFrom(classes[0].Start)
 }
 
 // noteReturn has a return statement keep its value.

@@ -39,9 +39,12 @@ const (
 // Around one stretch of text, these lie from the outside in.
 const (
 	layerCall = iota
+	layerTurn
 	layerBraces
 	layerLine
 	layerReturn
+	layerLoop
+	layerValue
 )
 
 type edit struct {
@@ -55,8 +58,9 @@ type edit struct {
 type rewriting struct {
 	*Script
 	edits []edit
-	// calls is keyed by a function's index, and enclosed by a statement's first token.
+	// calls and endings, the code before a last brace, are keyed by a function's index, and enclosed by a statement's first token.
 	calls    map[int32][]Call
+	endings  map[int32]string
 	enclosed map[int32]bool
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 
 	"stepgate/adapter/internal/jssyntax"
 )
@@ -30,8 +31,10 @@ const (
 // The reasons for leaving a script as it is.
 var (
 	ErrUnreadable = errors.New("the script could not be read")
-	ErrNoPlace    = errors.New("no statement or function starts there")
+	ErrNoPlace    = errors.New("code cannot be added at that stop")
 	ErrUnsafe     = errors.New("added code could change what the script does there")
+
+	errNoClause = errors.New("V8 has no stop for that clause")
 )
 
 // Script is a text that has been read. It never changes.
@@ -40,6 +43,8 @@ type Script struct {
 	goal Goal
 	// withs holds the extent of each with statement, whose object would be asked for our names.
 	withs [][2]int32
+	// partners gives, for each token that opens or closes a group, the other.
+	partners func() []int32
 }
 
 // Read prepares a text that the runtime accepts.
@@ -49,6 +54,7 @@ func Read(text string, goal Goal) (*Script, error) {
 		return nil, ErrUnreadable
 	}
 	s := &Script{Listing: listing, goal: goal}
+	s.partners = sync.OnceValue(s.pairTokens)
 	for i, token := range s.Tokens {
 		switch word := token.In(text); {
 		case token.Kind == jssyntax.Name && strings.HasPrefix(word, result):
@@ -69,6 +75,19 @@ func Read(text string, goal Goal) (*Script, error) {
 	return s, nil
 }
 
+func (s *Script) pairTokens() []int32 {
+	partners := make([]int32, len(s.Tokens))
+	var open []int32
+	for i, token := range s.Tokens {
+		if last := len(open) - 1; token.Kind == jssyntax.Close {
+			partners[i], partners[open[last]], open = open[last], int32(i), open[:last]
+		} else if token.Kind.Opens() {
+			open = append(open, int32(i))
+		}
+	}
+	return partners
+}
+
 // Point is a place in a script, and the code to run there. That code must be on
 // one line. Whatever it throws is dropped, and so is the rest of it.
 type Point interface {
@@ -77,7 +96,7 @@ type Point interface {
 
 // Rewrite adds the points to the script: all of them, or none.
 func (s *Script) Rewrite(points []Point) (Edits, error) {
-	r := &rewriting{Script: s, calls: map[int32][]Call{}}
+	r := &rewriting{Script: s, calls: map[int32][]Call{}, endings: map[int32]string{}}
 	for _, point := range points {
 		if err := point.addTo(r); err != nil {
 			return nil, err
@@ -86,6 +105,11 @@ func (s *Script) Rewrite(points []Point) (Edits, error) {
 	for function, calls := range r.calls {
 		if err := r.surround(function, calls); err != nil {
 			return nil, err
+		}
+	}
+	for function, code := range r.endings {
+		if f := &r.Functions[function]; r.calls[function] == nil {
+			r.close(r.gapBefore(r.tokenFrom(f.End)-1), f.Body, layerCall, ";"+code)
 		}
 	}
 	return r.finish(), nil

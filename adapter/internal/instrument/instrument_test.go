@@ -55,7 +55,7 @@ var programs = []struct {
 	{"a name declared twice is left alone", "function f(g) {\n  function g() {\n  }\n  return typeof arguments[0];\n}\nreturn f(1);", ""},
 	{"switch", "function f(a) {\n  switch (a) {\n    case 1:\n      a++;\n    default:\n      return a;\n  }\n}\nreturn f(1);", "2"},
 	{"dangling else", "let r = 0;\nif (1)\n  if (0)\n    r = 1;\n  else\n    r = 2;\nreturn r;", ""},
-	{"constructors", "class A {\n  constructor() {\n    this.a = 1;\n  }\n}\nclass B extends A {\n  constructor() {\n    super();\n    return;\n  }\n}\nreturn new B();", "undefined undefined"},
+	{"constructors", "class A {\n  constructor() {\n    this.a = 1;\n  }\n}\nclass B extends A {\n  constructor() {\n    super();\n    return;\n  }\n}\nreturn new B();", "undefined [object Object]"},
 	{"microtasks", "const log = [];\nasync function f(n) {\n  log.push(n);\n  return n && f(n - 1);\n}\nasync function* g() {\n  return;\n}\nf(1).then(log.push.bind(log, 'f'));\ng().next().then(log.push.bind(log, 'g'));\nlet p = Promise.resolve();\nfor (let i = 0; i < 6; i++) p = p.then(log.push.bind(log, i));\nreturn p.then(JSON.stringify.bind(JSON, log));", ""},
 	{"with is left alone", "const asked = [];\nfunction f() {\n  with (new Proxy({}, { has: Reflect.apply.bind(null, asked.push, asked, [1]) })) {\n    return 1;\n  }\n}\nreturn [f(), asked];", ""},
 	{"yield ends its line", "function* f(a) {\n  if (a) yield\n  a = 5\n  return a\n}\nreturn [...f(0)].length + f(0).next().value", "5 5"},
@@ -87,30 +87,22 @@ func TestPointsThatAreRefused(t *testing.T) {
 		goal       Goal
 		want       error
 	}{
-		{text: "‸while (a) b();", want: ErrNoPlace},
-		{text: "while (‸a) b();", want: ErrNoPlace},
-		{text: "f(1,\n‸g());", want: ErrNoPlace},
-		{text: "var a = 1,\n  b = ‸2;", want: ErrNoPlace},
-		{text: "‸'use strict';", want: ErrNoPlace},
-		{text: "1;\nlet a = ‸2;", goal: Classic, want: ErrUnsafe},
+		{text: "for (const ‸k in o) b();", want: ErrNoPlace},
+		{text: "f(a && ‸new B);", want: ErrNoPlace},
+		{text: "class A { b = ‸1 }", want: ErrNoPlace},
+		{text: "f(a, g‸`b`);", want: ErrNoPlace},
+		{text: "‸function f() {}", want: ErrNoPlace},
+		{text: "1;\nlet a = ‸2;", goal: Classic},
 		{text: "with (o) {\n‸f();\n}", want: ErrUnsafe},
 		{text: "‸f();", code: "a\nb", want: ErrUnsafe},
 		{text: "function f() ‸{ var g; function g() {} }", want: ErrUnsafe},
 		{text: "function f() ‸{ eval(s); function g() {} }", want: ErrUnsafe},
 		{text: "let __stepgateR;\n‸f();", want: ErrUnsafe},
 		{text: "‸f(`", want: ErrUnreadable},
-		{text: "return f();‸\n", want: ErrNoPlace},
-		{text: "return a && ‸f();", want: ErrNoPlace},
-		{text: "g((a = ‸f()) => a);", want: ErrNoPlace},
-		{text: "a\n‸while (b);", want: ErrNoPlace},
-		{text: "return (0, ‸a.f)();"},
-		{text: "const c = a * b.‸cost;"},
-		{text: "const c = a.b.‸cost;", want: ErrNoPlace},
-		{text: "return total;‸\n"},
 		{text: "export const { a } = ‸b;", goal: Module},
 	} {
 		before, after, _ := strings.Cut(c.text, "‸")
-		var point Point = Line{At: len(before), Code: c.code}
+		var point Point = Line{At: len(before), AtCall: after[0] == '`' || strings.HasPrefix(after, "new"), Code: c.code}
 		if after[0] == '{' {
 			point = call(len(before))
 		}
@@ -120,6 +112,19 @@ func TestPointsThatAreRefused(t *testing.T) {
 		}
 		if !errors.Is(err, c.want) {
 			t.Errorf("%q: got %v, want %v", c.text, err, c.want)
+		}
+	}
+}
+
+func TestEditsThatDisturbAnAssertion(t *testing.T) {
+	for marked, want := range map[string]bool{
+		"‸a; assert(b)": true, "assert.ok(\n‸b,\n)": true, "‸(0, import_assert.default)(b)": true,
+		"a;‸\nassert(b)": false, "assert(b)‸": false, "‸assert(b, 'why')": false, "‸assert.equal(b)": false,
+	} {
+		before, after, _ := strings.Cut("require('node:assert');\n"+marked, "‸")
+		script, err := Read(before+after, FunctionBody)
+		if err != nil || script.DisturbsAssertion(Edits{{At: len(before), Text: " "}}) != want {
+			t.Errorf("%q: want %t, %v", marked, want, err)
 		}
 	}
 }
@@ -156,6 +161,7 @@ func FuzzRewrite(f *testing.F) {
 		f.Add(program.text)
 	}
 	f.Add(module)
+	f.Add(stopping)
 	f.Add("a: for(;;) { do continue a\nwhile(0) let x = /}/g }\nx = async y => z => `${() => { return }}`\nclass A { static { f() } get a() { return 1 } b = () => 2\n c(){} }")
 	node := startNode(f)
 	f.Fuzz(func(t *testing.T, text string) {
@@ -165,7 +171,12 @@ func FuzzRewrite(f *testing.F) {
 			if err != nil || node.ask(t, name, text).Error != "" {
 				continue
 			}
-			done, err := script.Rewrite(everywhere(script))
+			points := everywhere(script)
+			if goal == FunctionBody {
+				lines, _ := atStops(script, node.ask(t, "stops", text).Stops)
+				points = append(points, lines...)
+			}
+			done, err := script.Rewrite(points)
 			if err != nil {
 				continue
 			}

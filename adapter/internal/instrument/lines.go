@@ -6,19 +6,18 @@ import (
 	"stepgate/adapter/internal/jssyntax"
 )
 
-// Line runs code before a statement, in that statement's scope.
+// Line runs code whenever V8 would pass one of its stops, in the scope of that place.
 type Line struct {
-	// At is the offset at which V8 first stops in the statement: its start, or in a declaration the first value.
-	// It may be further on where nothing has happened by then, as at f in "return (0, f)()" or "a * b.f".
-	// It may also be the end of a return statement that has nothing to work out, where V8 may have no other stop.
-	At   int
-	Code string
+	// At is the stop's offset, and AtCall says that V8 calls it a call.
+	At     int
+	AtCall bool
+	Code   string
 }
 
-// Lines returns every offset that a Line can have.
+// Lines returns the offset at which V8 first stops in each plain statement.
 func (s *Script) Lines() (offsets []int) {
 	for _, statement := range s.Statements {
-		if at, ok := s.firstStop(statement); ok && s.takesCode(statement) {
+		if at, ok := s.firstStop(statement); ok && (!statement.Sole || s.endsSurely(statement)) && !s.touchesWith(at, at+1) {
 			offsets = append(offsets, int(at))
 		}
 	}
@@ -70,11 +69,6 @@ func (s *Script) firstValue(at, end int32) (int32, bool) {
 	return s.Tokens[at+1].Start, true
 }
 
-func (s *Script) takesCode(statement jssyntax.Statement) bool {
-	givesResult := s.goal == Classic && s.FunctionScope(statement.Scope) == 0
-	return !givesResult && !s.touchesWith(s.start(statement), s.start(statement)+1) && (!statement.Sole || s.endsSurely(statement))
-}
-
 // idleBetween reports whether a token starts at to, is always reached from the one at from, and nothing is done on the way.
 func (s *Script) idleBetween(from, to int32) bool {
 	at := s.tokenFrom(from)
@@ -101,14 +95,6 @@ func (s *Script) idleBetween(from, to int32) bool {
 	return s.Tokens[at].Start == to && !s.Tokens[at].Newline && s.ScopeAt(to) == s.ScopeAt(from) || from == to
 }
 
-func (s *Script) returnsAtOnce(statement jssyntax.Statement, end int) bool {
-	last := statement.End - 1
-	if s.word(last) == ";" {
-		last--
-	}
-	return s.word(statement.First) == "return" && last <= statement.First+1 && int(s.end(statement)) == end
-}
-
 // maxInnerStatements bounds the search for a declaration whose pattern has functions in it.
 const maxInnerStatements = 8
 
@@ -117,16 +103,18 @@ func (l Line) addTo(r *rewriting) error {
 	if err != nil {
 		return err
 	}
-	before := r.statementsIn(0, int32(l.At)+1)
+	at := int32(l.At)
+	if r.touchesWith(at, at+1) {
+		return ErrUnsafe
+	}
+	before := r.statementsIn(0, at+1)
 	for _, statement := range slices.Backward(before[max(len(before)-maxInnerStatements, 0):]) {
-		if at, ok := r.firstStop(statement); !ok || !r.idleBetween(at, int32(l.At)) && !r.returnsAtOnce(statement, l.At) {
-			continue
+		if first, ok := r.firstStop(statement); ok && (first == at || !l.AtCall && r.idleBetween(first, at)) {
+			return r.beforeStatement(statement, layerLine, code)
 		}
-		if !r.takesCode(statement) {
-			return ErrUnsafe
-		}
-		r.before(statement, layerLine, code)
+	}
+	if r.atReturn(r.functionAt(at), at, code) {
 		return nil
 	}
-	return ErrNoPlace
+	return r.inStatement(l, code)
 }

@@ -20,11 +20,16 @@ type judge struct {
 type verdict struct {
 	Error, Result, Outcomes string
 	Lines                   int
+	Stops                   []stop
+	// Passes counts those of each stop, by its offset.
+	Passes map[int]int
 }
 
-func startNode(t testing.TB) *judge {
+func startNode(t testing.TB) *judge { return startJudge(t, "node") }
+
+func startJudge(t testing.TB, node string) *judge {
 	t.Helper()
-	command := exec.Command("node", "--experimental-vm-modules", "--no-warnings", "testdata/judge.cjs") //nolint:noctx // It ends with its input.
+	command := exec.Command(node, "--experimental-vm-modules", "--no-warnings", "testdata/judge.cjs") //nolint:noctx // It ends with its input.
 	in, _ := command.StdinPipe()
 	out, _ := command.StdoutPipe()
 	if err := command.Start(); err != nil {
@@ -48,6 +53,9 @@ func (j *judge) ask(t testing.TB, how, text string) (answer verdict) {
 	return answer
 }
 
+// maxStoppedBytes bounds the files that also get code at each of V8's stops, which takes long to list.
+const maxStoppedBytes = 300_000
+
 func TestRealPackagesDoTheSame(t *testing.T) {
 	modules, _ := filepath.Abs("../../../testdata/node_modules")
 	for name, code := range map[string]string{
@@ -55,7 +63,7 @@ func TestRealPackagesDoTheSame(t *testing.T) {
 		"yaml": "yaml/dist", "handlebars": "handlebars/dist/cjs", "semver": "semver",
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, copies := t.TempDir(), map[string]string{}
+			dir, copies, node, placed, refused := t.TempDir(), map[string]string{}, startNode(t), 0, 0
 			err := filepath.WalkDir(filepath.Join(modules, code), func(path string, entry fs.DirEntry, err error) error {
 				if err != nil || entry.IsDir() || filepath.Ext(path) != ".js" {
 					return err
@@ -64,8 +72,21 @@ func TestRealPackagesDoTheSame(t *testing.T) {
 				if err != nil {
 					return err
 				}
+				script, err := Read(string(text), FunctionBody)
+				if err != nil {
+					return err
+				}
+				points := everywhere(script)
+				if len(text) < maxStoppedBytes {
+					lines, without := atStops(script, node.ask(t, "stops", string(text)).Stops)
+					points, placed, refused = append(points, lines...), placed+len(lines), refused+len(without)
+				}
+				edits, err := script.Rewrite(points)
+				if err != nil {
+					return err
+				}
 				copies[path] = filepath.Join(dir, strconv.Itoa(len(copies)))
-				return os.WriteFile(copies[path], []byte(rewriteAll(t, string(text), FunctionBody).Apply(string(text))), 0o600)
+				return os.WriteFile(copies[path], []byte(edits.Apply(string(text))), 0o600)
 			})
 			if err != nil {
 				t.Fatalf("%v; run make packages", err)
@@ -89,7 +110,10 @@ func TestRealPackagesDoTheSame(t *testing.T) {
 			if seen.Lines < 1000 || seen.Entered < 100 || seen.Left != seen.Entered {
 				t.Errorf("the points saw %+v", seen)
 			}
-			t.Logf("%d files, %+v", len(copies), seen)
+			if refused*20 > placed {
+				t.Errorf("%d stops took code, and %d did not", placed, refused)
+			}
+			t.Logf("%d files, %+v, %d stops and %d refused", len(copies), seen, placed, refused)
 		})
 	}
 }

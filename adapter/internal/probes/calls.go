@@ -306,6 +306,9 @@ func resultOf(ctx context.Context, r debuggee.Realm, returned *backend.Value) (o
 
 // thrown marks the calls that a throw may end. V8 does not stop as it leaves a function.
 func (p *functionProbe) thrown(ctx context.Context, stop *engine.Pause) {
+	if stop.ThrownAgain() {
+		return
+	}
 	p.run.mu.Lock()
 	open := slices.DeleteFunc(slices.Clone(p.open), func(c *call) bool { return engine.TargetOf(c.of.script) != stop.Target })
 	anyReturning := slices.ContainsFunc(open, func(c *call) bool { return c.returning })

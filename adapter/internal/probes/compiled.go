@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,14 +16,7 @@ import (
 	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/internal/values"
-	"stepgate/adapter/protocol"
 )
-
-// compilable reports whether a trace's probes may be compiled into scripts. The other kinds
-// halt at throws or in setters, and would take what compiled code does for the program's doing.
-func compilable(specs []protocol.Probe) bool {
-	return !slices.ContainsFunc(specs, func(spec protocol.Probe) bool { return spec.Writes != "" || spec.Exceptions != "" })
-}
 
 // compiler is a listener that can be compiled in.
 type compiler interface {
@@ -102,28 +94,53 @@ type compiledFunction struct {
 var errNeedsHalts = errors.New("only the debugger can serve this probe")
 
 func (p *functionProbe) compile(ctx context.Context, source *scripts.Source) (compiled []engine.Compiled, _ string, _ error) {
-	_, problem, err := p.planEach(ctx, source, func(f *traced, _ []names.Function) ([]engine.Capture, error) {
+	_, problem, err := p.planEach(ctx, source, func(f *traced, all []names.Function) ([]engine.Capture, error) {
 		stops, err := f.ownStops(ctx)
 		if err != nil {
 			return nil, err
 		}
-		// V8 shows each yield as a return, and a derived class's instance as its constructor's result.
-		if len(stops) == 0 || p.Lines || f.Generator || f.Name == "constructor" && strings.Contains(f.script.Between(ctx, f.Body, f.End, 0), "super") {
+		if len(stops) == 0 {
 			return nil, errNeedsHalts
 		}
 		c, first := &compiledFunction{functionProbe: p, params: f.Params}, scripts.Spot{Script: f.script, At: stops[0].At}
 		start := engine.Capture{At: first.At, When: debuggee.Generated(ctx, first, p.When)[0], Values: debuggee.Generated(ctx, first, f.Params...), Sink: c.started}
-		function := f.Function
+		function, call := f.Function, &engine.CompiledCall{Body: f.Body, Async: f.Async && !f.Generator, Ended: c.ended, Signal: c.lookAtPromise}
+		lowered := p.Lines && isLowered(ctx, source, f, stops, all)
+		if p.Lines {
+			call.Steps = c.steps(ctx, f, p.stations(ctx, source, f, stops))
+		}
 		compiled = append(compiled, engine.Compiled{
-			Capture: start, Call: &engine.CompiledCall{Body: f.Body, Async: f.Async, Ended: c.ended, Signal: c.lookAtPromise},
+			Capture: start, Call: call,
 			Loaded: func(script *scripts.Script) {
 				c.loaded.Store(&traced{Function: function, script: script})
 				p.run.leaveBeforeExit(engine.TargetOf(script))
+				p.run.mu.Lock()
+				defer p.run.mu.Unlock()
+				p.lowered = p.lowered || lowered
 			},
 		})
 		return []engine.Capture{start}, nil
 	})
 	return compiled, problem, err
+}
+
+func (f *compiledFunction) steps(ctx context.Context, of *traced, stations []station) (steps []engine.CompiledStep) {
+	for i, at := range stations {
+		steps = append(steps, engine.CompiledStep{
+			Stop: at.Stop, Values: debuggee.Generated(ctx, scripts.Spot{Script: of.script, At: at.At}, at.locals...),
+			// A line's first stop is enough to list it.
+			Optional: i > 0 && at.line > 0 && at.line == stations[i-1].line,
+			Sink: func(_ context.Context, record engine.Record) {
+				f.run.mu.Lock()
+				defer f.run.mu.Unlock()
+				if c := f.unended[callKey{record.Target, record.Call}]; c != nil && !f.run.stopped {
+					f.run.active = time.Now()
+					c.path.pass(at, table.ValuesOf(record.Report))
+				}
+			},
+		})
+	}
+	return steps
 }
 
 func (f *compiledFunction) started(_ context.Context, record engine.Record) {
@@ -142,9 +159,12 @@ func (f *compiledFunction) started(_ context.Context, record engine.Record) {
 		}
 		added.Cells[returnColumn] = table.Fixed(table.Tagged("pending", true))
 		if len(f.unended) >= maxUnendedCalls {
-			maps.DeleteFunc(f.unended, func(_ callKey, waiting *table.Row) bool { return !f.table.Shows(waiting) })
+			maps.DeleteFunc(f.unended, func(_ callKey, waiting *call) bool { return !f.table.Shows(waiting.row) })
 		}
-		f.unended[callKey{record.Target, record.Call}] = added
+		c := &call{row: added}
+		if f.unended[callKey{record.Target, record.Call}] = c; f.Lines {
+			added.Cells[linesColumn] = &c.path
+		}
 	})
 }
 
@@ -152,10 +172,11 @@ func (f *compiledFunction) ended(_ context.Context, record engine.Record) {
 	f.run.mu.Lock()
 	defer f.run.mu.Unlock()
 	key := callKey{record.Target, record.Call}
-	c := &call{of: f.loaded.Load(), row: f.unended[key]}
-	if c.row == nil || f.run.stopped {
+	c := f.unended[key]
+	if c == nil || f.run.stopped {
 		return
 	}
+	c.of = f.loaded.Load()
 	delete(f.unended, key)
 	f.run.active = time.Now()
 	switch read := table.ValuesOf(record.Report); {

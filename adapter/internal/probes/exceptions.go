@@ -121,6 +121,10 @@ func escapes(ctx context.Context, stop *engine.Pause) bool {
 var errorName = snippet.Pattern(`^[\w$]+( \[\w+\])?(: |$)`)
 
 func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
+	if stop.ThrownAgain() {
+		p.passedOn(ctx, stop)
+		return
+	}
 	frame := p.nearestOwn(ctx, stop)
 	onlyUncaught := p.Exceptions == protocol.ExceptionsUncaught
 	if frame == nil && onlyUncaught && stop.Uncaught {
@@ -174,6 +178,25 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 		}
 		if seen.escapes = escaping; certain {
 			p.add(seen)
+		}
+	})
+}
+
+// passedOn takes a throw as it leaves a function with a compiled probe. V8 took that probe
+// for a catch clause, and says only now whether the program has one.
+func (p *exceptionProbe) passedOn(ctx context.Context, stop *engine.Pause) {
+	if p.Exceptions != protocol.ExceptionsUncaught || !stop.Uncaught {
+		return
+	}
+	certain, whole := goesUnreported(ctx, stop.Target), wholeText(stop.Exception)
+	p.note(func() {
+		for _, seen := range slices.Backward(p.recent) {
+			if seen.target == stop.Target && seen.whole == whole {
+				if seen.predicted = true; certain {
+					p.add(seen)
+				}
+				return
+			}
 		}
 	})
 }

@@ -12,7 +12,6 @@ import (
 	"stepgate/adapter/internal/names"
 	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/probes/snippet"
-	"stepgate/adapter/internal/probes/table"
 )
 
 // The trailing columns of a function's table. The first two are reserved words, which no parameter can be called.
@@ -37,8 +36,8 @@ type functionProbe struct {
 	// The rest is guarded by Run.mu.
 	// open holds the calls that have not been seen to end, oldest first, and promised those that returned a pending promise.
 	open, promised []*call
-	// unended holds the rows of the compiled calls that are under way.
-	unended map[callKey]*table.Row
+	// unended holds the compiled calls that are under way.
+	unended map[callKey]*call
 	// running holds the call of each target's latest event.
 	running map[*engine.Target]*call
 	realms  []debuggee.Realm
@@ -78,7 +77,7 @@ func newFunctionProbe(p *probe) *functionProbe {
 	p.table.Trailing = []string{returnColumn, throwColumn, linesColumn}
 	return &functionProbe{
 		probe: p, name: strings.NewReplacer(".prototype.", ".", "()", "").Replace(strings.TrimSpace(p.Function)),
-		key: fmt.Sprintf(`"%d"`, debuggee.NewKey()), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*table.Row{},
+		key: fmt.Sprintf(`"%d"`, debuggee.NewKey()), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*call{},
 	}
 }
 
@@ -163,6 +162,18 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 		Values: append([]string{f.identity, ownPromise, opening}, debuggee.Generated(ctx, first, f.Params...)...),
 		Sink:   func(_ context.Context, record engine.Record) { p.entered(f, record) },
 	}}
+	for _, at := range p.stations(ctx, source, f, stops) {
+		spot := scripts.Spot{Script: f.script, At: at.At}
+		captures = append(captures, engine.Capture{
+			At: at.At, When: gate, Stop: true, Values: append([]string{identity(spot)}, debuggee.Generated(ctx, spot, at.locals...)...),
+			Sink: func(ctx context.Context, record engine.Record) { p.reached(ctx, f, at, record) },
+		})
+	}
+	return captures, nil
+}
+
+// stations returns the stops that tell of a function's returns and, with Lines, of its lines.
+func (p *functionProbe) stations(ctx context.Context, source *scripts.Source, f *traced, stops []backend.Stop) (stations []station) {
 	lastLine, silent := -1, silentReturns(ctx, f, stops)
 	for _, stop := range stops {
 		spot, place := scripts.Spot{Script: f.script, At: stop.At}, source.Place(ctx, stop.At)
@@ -178,13 +189,10 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 			}
 		}
 		if stop.Return || at.silent || at.line > 0 {
-			captures = append(captures, engine.Capture{
-				At: stop.At, When: gate, Stop: true, Values: append([]string{identity(spot)}, debuggee.Generated(ctx, spot, at.locals...)...),
-				Sink: func(ctx context.Context, record engine.Record) { p.reached(ctx, f, at, record) },
-			})
+			stations = append(stations, at)
 		}
 	}
-	return captures, nil
+	return stations
 }
 
 // station is a capture inside a function.

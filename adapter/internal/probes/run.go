@@ -116,7 +116,6 @@ type probe struct {
 
 // Arm sets probes that have passed check.Probes. The caller must Stop the run.
 func Arm(ctx context.Context, specs []protocol.Probe, options Options) (*Run, error) {
-	options.Compile = options.Compile && compilable(specs)
 	run := &Run{options: options, accounts: map[*engine.Session]*account.Account{}, exits: map[*engine.Target]engine.Undo{}, halts: map[*engine.Target]haltTurn{}}
 	for _, spec := range specs {
 		p := &probe{Probe: spec, run: run, armed: map[*engine.Session]*engine.Point{}}

@@ -22,12 +22,12 @@
  */
 
 /**
- * A hit that waits to be sent, or the end of a call.
+ * A hit that waits to be sent, or a step or the end of a call.
  * @typedef {object} Entry
  * @property {Site} site
  * @property {string} text The report's last fields.
  * @property {number} call 0 for a line.
- * @property {Entry | undefined} start That of the call which this ends.
+ * @property {Entry | undefined} start That of the call which this belongs to.
  * @property {boolean} wanted Whether it is sent even from the middle of a batch.
  * @property {boolean} dropped
  * @property {object | boolean} async An async function's own promise if that is known, and else whether it is one.
@@ -201,6 +201,10 @@ function startHooks(scope, helper, realm, disguise) {
     /** @type {(id: number, atOnce: boolean) => void} Reports a line's hit. */
     r(id, atOnce) {
       report(id, 0, undefined, atOnce);
+    },
+    /** @type {(id: number, start: Entry) => void} Reports a step of a call. */
+    p(id, start) {
+      report(id, start.call, start);
     },
     /** @type {(id: number, async: boolean) => Entry} Reports a call's start. At that time, the newest promise is an async function's own. */
     e(id, async) {

@@ -8,6 +8,7 @@ package rewrite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf16"
@@ -37,8 +38,10 @@ type Splice struct {
 
 // Site is one capture in a script.
 type Site struct {
-	// At is in the script's own text: a line's first stop, or with Call a function's body.
+	// At is in the script's own text: one of V8's stops, or with Call a function's body.
 	At sourcemaps.Position
+	// AtCall says that V8 calls that stop a call.
+	AtCall bool
 	// ID comes back in the reports. Point is the same for all sites that rest together.
 	ID, Point int
 	When      string
@@ -56,7 +59,17 @@ type Call struct {
 	EndID int
 	// SignalID names a signal that follows, with that key, while a promise that has just been returned can be looked at.
 	SignalID int
+	Steps    []Step
 }
+
+// Step is a site inside the function of a Call. It reports in the calls that were wanted, with their numbers.
+type Step struct {
+	Site
+	// Returns and Optional are those of instrument.Step.
+	Returns, Optional bool
+}
+
+var errAssertion = errors.New("it would change the message of an assert")
 
 // Text is a script's text on its way to being rewritten.
 type Text struct {
@@ -102,12 +115,15 @@ func (t *Text) With(global string, sites []Site, note Note) (_ []Splice, length 
 		return nil, 0, err
 	}
 	starts := lineStarts(t.text)
+	offsetOf := func(at sourcemaps.Position) int {
+		if at.Line < 0 || at.Line >= len(starts) {
+			return len(t.text)
+		}
+		return t.advance(starts[at.Line], at.Column)
+	}
 	points := make([]instrument.Point, len(sites))
 	for i, site := range sites {
-		if site.At.Line < 0 || site.At.Line >= len(starts) {
-			return nil, 0, instrument.ErrNoPlace
-		}
-		if points[i], err = site.point(global, t.advance(starts[site.At.Line], site.At.Column)); err != nil {
+		if points[i], err = site.point(global, offsetOf); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -117,6 +133,9 @@ func (t *Text) With(global string, sites []Site, note Note) (_ []Splice, length 
 	}
 	if err != nil {
 		return nil, 0, err
+	}
+	if t.script.DisturbsAssertion(edits) {
+		return nil, 0, errAssertion
 	}
 	note.Edited(disguise.NewTable(t.text, edits))
 	splices, growth := t.splices(edits)
@@ -160,15 +179,26 @@ func lineStarts(text string) []int {
 	return starts
 }
 
-func (s Site) point(global string, offset int) (instrument.Point, error) {
+func (s Site) point(global string, offsetOf func(sourcemaps.Position) int) (instrument.Point, error) {
 	if s.Call == nil {
 		code, err := s.code(global, func(hooks string) string { return fmt.Sprintf("%s.r(%d,%t)", hooks, s.ID, s.AtOnce) })
-		return instrument.Line{At: offset, Code: code}, err
+		return instrument.Line{At: offsetOf(s.At), AtCall: s.AtCall, Code: code}, err
 	}
 	if _, err := s.code(global, func(string) string { return "" }); err != nil {
 		return nil, err
 	}
-	return instrument.Call{Body: offset, Code: func(v instrument.Variables) (enter, leave string) {
+	steps := make([]instrument.Step, len(s.Call.Steps))
+	for i, step := range s.Call.Steps {
+		if _, err := step.code(global, func(string) string { return "" }); err != nil {
+			return nil, err
+		}
+		line := instrument.Line{At: offsetOf(step.At), AtCall: step.AtCall}
+		steps[i] = instrument.Step{Line: line, Returns: step.Returns, Optional: step.Optional, Code: func(v instrument.Variables) string {
+			code, _ := step.code(global, func(hooks string) string { return fmt.Sprintf("%s.p(%d,%s)", hooks, step.ID, v.State) })
+			return fmt.Sprintf("if(%s){%s}", v.State, code)
+		}}
+	}
+	return instrument.Call{Body: offsetOf(s.At), Steps: steps, Code: func(v instrument.Variables) (enter, leave string) {
 		enter, _ = s.code(global, func(hooks string) string { return fmt.Sprintf("%s=%s.e(%d,%t)", v.State, hooks, s.ID, s.Call.Async) })
 		return enter, fmt.Sprintf("if(%[2]s||%[4]s)%[1]s.c.l(%[2]s,%[3]s,%[4]s,%[5]d,%[6]d)", global, v.State, v.Result, v.Threw, s.Call.EndID, s.Call.SignalID)
 	}}, nil

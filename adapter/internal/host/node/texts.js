@@ -219,7 +219,7 @@ function createWatcher({ pass }, internal, line, send) {
     // V8 counts coverage by offsets.
     if (measuring || process.env.NODE_V8_COVERAGE || `${process.execArgv}`.includes('coverage')) return 'the program measures its own coverage';
     // Otherwise toString would give the rewriting away.
-    return getOwnPropertyDescriptor(Function.prototype, 'toString')?.configurable ? '' : 'the built-in objects are frozen';
+    return getOwnPropertyDescriptor(Function.prototype, 'toString')?.configurable && Object.isExtensible(Error) ? '' : 'the built-in objects are frozen';
   }
 
   /** @type {(text: Source) => string} */

@@ -9,6 +9,7 @@ const [modules, name] = process.argv.slice(2);
 const copies = JSON.parse(fs.readFileSync(0, 'utf8'));
 const counts = { lines: 0, entered: 0, left: 0 };
 globalThis.__seen = { line: () => counts.lines++, enter: () => counts.entered++, leave: () => counts.left++ };
+globalThis.pass = () => {};
 
 const compile = Module.prototype._compile;
 Module.prototype._compile = function (text, file, ...rest) {

@@ -89,7 +89,7 @@ func Headline(thrown *backend.Value) string {
 	return values.Truncate(values.WithoutColour(text), MaxErrorChars)
 }
 
-// Failure is Headline with an error's cause and fields, for a program that is halted.
+// Failure words an error with its cause and fields as a compiled probe does, for a program that is halted.
 func (r Realm) Failure(ctx context.Context, thrown *backend.Value) string {
 	var summary [2]string
 	if thrown.Subtype == "error" {
@@ -97,10 +97,10 @@ func (r Realm) Failure(ctx context.Context, thrown *backend.Value) string {
 			_ = json.Unmarshal([]byte(TextOf(read)), &summary) // Without it, the runtime's words must do.
 		}
 	}
-	if thrown.Description != "" || summary[0] == "" {
+	if summary[0] == "" {
 		summary[0] = Headline(thrown)
 	}
-	return strings.TrimSuffix(summary[0]+" "+values.WithoutColour(summary[1]), " ")
+	return values.Truncate(values.WithoutColour(strings.TrimSuffix(summary[0]+" "+summary[1], " ")), MaxErrorChars)
 }
 
 // Members lists an object's properties and internal slots.

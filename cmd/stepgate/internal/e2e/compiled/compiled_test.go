@@ -83,16 +83,36 @@ func TestAnESModuleGivesTheSameRows(t *testing.T) {
 	})
 }
 
+func TestCrampedPlacesGiveTheSameRows(t *testing.T) {
+	const file = "cramped.cjs"
+	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+		probes := []args{
+			{"function": "find"}, {"function": "Box"}, {"function": "count"}, {"function": "half"},
+			{"function": "sum", "lines": true}, {"function": "later", "lines": true}, {"exceptions": "mine"}, {"file": file, "writes": "cart.total"},
+			// This throws at each pass, which is no throw of the program's.
+			project.At(file, "argument").With("values", []string{"total", "item.no.such"}),
+			project.At(file, "each").With("values", []string{"total"}), project.At(file, "else"), project.At(file, "while"), project.At(file, "arrow"),
+		}
+		answer := wantSameRows(t, project, "node "+file, true, project.At(file, "placement"), probes...)
+		answer.Want("probes.0.rows.1.3", "Missing: one").Want("probes.0.rows.2.3", "Refused: two").Want("probes.6.hits", 3).Want("probes.7.hits", 1)
+	})
+}
+
+// V8 takes a function probe for a catch clause, and in a worker only its prediction tells what goes uncaught.
+func TestAnUncaughtErrorThatLeavesAProbedFunction(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("main.cjs", "new (require('node:worker_threads').Worker)('./work.cjs').on('error', () => {});\n")
+	project.Write("work.cjs", "function fail(n) {\n  const twice = n * 2; // @placement\n  throw new Error('no ' + twice);\n}\ntry { fail(1) } catch {}\nsetImmediate(() => fail(2));\n")
+	wantSameRows(t, project, "node main.cjs", true, project.At("work.cjs", "placement"), args{"exceptions": "uncaught"}, args{"function": "fail"}).
+		Want("probes.0.hits", 1).Want("probes.0.rows.0.1", "Error: no 4")
+}
+
 func TestToolchainsGiveTheSameRows(t *testing.T) {
 	const price = "src/price.ts"
-	for command, compiles := range map[string]bool{
-		"node out/tsc-esm/main.js": true, "node out/esbuild/main.js": true, "vitest run": true, "jest": true,
-		// Its lines are parts of one statement.
-		"node out/esbuild-minified/main.js": false,
-	} {
+	for _, command := range []string{"node out/esbuild-minified/main.js", "tsx src/main.ts", "vitest run", "jest"} {
 		t.Run(command, func(t *testing.T) {
 			project := debugtest.Fixture(t, "toolchains")
-			wantSameRows(t, project, command, compiles, project.At(price, "stop"), project.At(price, "return"), args{"file": price, "function": "quote"})
+			wantSameRows(t, project, command, true, project.At(price, "stop"), project.At(price, "return"), args{"file": price, "function": "quote", "lines": true})
 		})
 	}
 }
@@ -101,7 +121,8 @@ func TestTheProgramCannotTell(t *testing.T) {
 	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
 		shop := []string{project.Place("shop.cjs", "total"), project.Place("shop.cjs", "placement"), "shop.cjs#price", "shop.cjs#load", "shop.cjs#run"}
 		hot := []string{"hot.cjs#fail", "hot.cjs#pass", "--when", "false"}
-		for command, probes := range map[string][]string{"main.cjs": shop, "covered.cjs": shop, "hot.cjs throw": hot, "hot.cjs read": hot, "hot.cjs reject": hot} {
+		cramped := []string{project.Place("cramped.cjs", "each"), project.Place("cramped.cjs", "arrow"), "cramped.cjs#find", "cramped.cjs#half", "cramped.cjs#Box"}
+		for command, probes := range map[string][]string{"main.cjs": shop, "cramped.cjs": cramped, "covered.cjs": shop, "hot.cjs throw": hot, "hot.cjs read": hot, "hot.cjs reject": hot} {
 			alone := project.Start("node", strings.Fields(command)...)
 			traced := project.Stepgate(slices.Concat([]string{"trace"}, probes, []string{"--", "node"}, strings.Fields(command))...)
 			traced.WantExit(alone.Wait())
@@ -110,6 +131,19 @@ func TestTheProgramCannotTell(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestIstanbulCountsTheSame(t *testing.T) {
+	const price, report = "src/price.ts", "coverage/lcov.info"
+	project, command := debugtest.Fixture(t, "toolchains"), "jest --coverage --coverageReporters=lcovonly"
+	words := strings.Fields(command)
+	project.Run(words[0], words[1:]...)
+	alone := project.Read(report)
+	project.Write(report, "")
+	wantPlacement(t, trace(project.MCP(), command, args{"file": price, "function": "quote", "lines": true}, project.At(price, "stop").With("values", []string{inCondition})), false)
+	if traced := project.Read(report); traced != alone || !strings.Contains(alone, "FNDA:1,quote") {
+		t.Errorf("the coverage is alone:\n%s\nand under stepgate:\n%s", alone, traced)
+	}
 }
 
 func TestNoHitIsLostFromABatch(t *testing.T) {

@@ -162,7 +162,12 @@ func TestPointThatDoesNotStopHidesNoThrow(t *testing.T) {
 for (let i = 0; i < Number(process.argv[2] ?? 1); i++) name({ name: "a" });
 try { name({}); } catch {}
 `)
-		line, throws, agent := project.At("main.js", "throws"), args{"exceptions": "mine"}, project.MCP()
+		line, throws := project.At("main.js", "throws"), args{"exceptions": "mine"}
+		project.MCP().Call("trace", running("main.js", line.With("when", "false"), throws).With("args", []string{"main.js", "1100"})).
+			Want("probes.0.message", "it ran 1101 times, and when was false").Want("probes.1.hits", 1)
+
+		project.Env = append(project.Env, "STEPGATE_NO_COMPILE=1")
+		agent := project.MCP()
 		agent.Call("trace", running("main.js", line.With("when", "false"), throws)).
 			WantContains("probes.0.message", "it ran 2 times").Want("probes.1.hits", 1)
 		agent.Call("trace", running("main.js", args{"function": "name", "when": "false"}, throws)).Want("probes.1.hits", 1)

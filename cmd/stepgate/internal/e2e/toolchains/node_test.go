@@ -45,6 +45,14 @@ func TestNodeToolchains(t *testing.T) {
 				c.launch(price, words[0], words[1:]...)
 				wantQuote(t, c, price)
 			})
+			t.Run("compiled", func(t *testing.T) {
+				project := toolchains(t)
+				// A breakpoint's condition is a script of stepgate's, and a script has all of its probes compiled in or none.
+				line := project.At(price, "stop").With("values", []string{"subtotal", `new Error().stack.includes("stepgate:")`})
+				project.MCP().Call("trace", args{
+					"command": words[0], "args": words[1:], "timeout_ms": patientMS, "probes": []args{line, {"file": price, "function": "quote", "lines": true}},
+				}).Want("exit_code", 0).Want("probes.0.rows.0.1", 21).Want("probes.0.rows.0.2", false).Want("probes.1.rows.0.2", 42)
+			})
 			for i, node := range debugtest.Nodes(t) {
 				if i > 0 && !toolchain.everyNode {
 					break

@@ -28,9 +28,19 @@ func wantEveryKindOfFunction(project *debugtest.Project, answer debugtest.JSON) 
 		Want("0.5", []int{line("wait"), line("check"), line("user")}).Want("1.5", []int{line("wait"), line("check")})
 }
 
+// placedBy has the project's later traces use breakpoints, if halts is set.
+func placedBy(project *debugtest.Project, halts bool) *debugtest.Project {
+	if halts {
+		project.Env = append(slices.Clip(project.Env), "STEPGATE_NO_COMPILE=1")
+	}
+	return project
+}
+
 func TestEveryKindOfFunction(t *testing.T) {
 	eachBuild(t, func(_ *testing.T, project *debugtest.Project, dist string) {
-		wantEveryKindOfFunction(project, project.MCP().Call("trace", running(dist+"calls.js", everyKindOfFunction...)))
+		for _, halts := range []bool{false, true} {
+			wantEveryKindOfFunction(project, placedBy(project, halts).MCP().Call("trace", running(dist+"calls.js", everyKindOfFunction...)))
+		}
 	})
 }
 
@@ -229,11 +239,17 @@ find(1); find(2); find(3); guarded(0); new Lock(1);
 try { guarded(1); } catch {}
 take("a"); take("b");
 `)
-		project.MCP().Call("trace", running("returns.cjs", args{"function": "find"}, args{"function": "guarded"}, args{"function": "take", "lines": true}, args{"function": "Lock"})).
-			Want("probes.0.rows", raw(`[[1,1,{"n":1,"text":"};"}],[2,2,{"n":2,"text":"};"}],[3,3,null]]`)).
-			Want("probes.1.rows", raw(`[[1,0,{"$unseen":true},null],[2,1,null,"Error: bad"]]`)).WantContains("probes.1.message", "side effects").
-			Want("probes.2.rows", raw(`[[1,"a","a!",[12,14,16]],[2,"b","b!",[12,14,16]]]`)).
-			Want("probes.3.rows", raw(`[[1,1,{"$undefined":true}]]`))
+		for _, halts := range []bool{false, true} {
+			answer := placedBy(project, halts).MCP().Call("trace", running("returns.cjs", args{"function": "find"}, args{"function": "guarded"}, args{"function": "take", "lines": true}, args{"function": "Lock"})).
+				Want("probes.0.rows", raw(`[[1,1,{"n":1,"text":"};"}],[2,2,{"n":2,"text":"};"}],[3,3,null]]`)).
+				Want("probes.2.rows", raw(`[[1,"a","a!",[12,14,16]],[2,"b","b!",[12,14,16]]]`)).
+				Want("probes.3.rows", raw(`[[1,1,{"$undefined":true}]]`))
+			if halts {
+				answer.Want("probes.1.rows", raw(`[[1,0,{"$unseen":true},null],[2,1,null,"Error: bad"]]`)).WantContains("probes.1.message", "side effects")
+			} else {
+				answer.Want("probes.1.rows", raw(`[[1,0,3,null],[2,1,null,"Error: bad"]]`)).WantAbsent("probes.1.message")
+			}
+		}
 	})
 }
 
