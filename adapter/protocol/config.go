@@ -8,7 +8,7 @@ import (
 // LaunchConfig is the body of the standard launch and attach requests. Its
 // attributes have vscode-js-debug's names.
 type LaunchConfig struct {
-	// Type is node, pwa-node, chrome, pwa-chrome or stepgate. With stepgate or
+	// Type is node, pwa-node, bun, chrome, pwa-chrome or stepgate. With stepgate or
 	// none, a URL means a browser.
 	Type    string `json:"type,omitempty"`
 	Name    string `json:"name,omitempty"`
@@ -19,6 +19,8 @@ type LaunchConfig struct {
 	Cwd               string   `json:"cwd,omitempty"`
 	RuntimeExecutable string   `json:"runtimeExecutable,omitempty"`
 	RuntimeArgs       []string `json:"runtimeArgs,omitempty"`
+	// Runtime is another name for RuntimeExecutable, as in Bun's configurations.
+	Runtime string `json:"runtime,omitempty"`
 	// Env adds to the adapter's environment; null removes a variable.
 	Env         map[string]any `json:"env,omitempty"`
 	EnvFile     string         `json:"envFile,omitempty"`

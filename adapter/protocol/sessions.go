@@ -114,13 +114,15 @@ type ProcessList struct {
 	Note      string    `json:"note,omitempty"`
 }
 
-// Process is one of this user's Node processes.
+// Process is one of this user's JavaScript processes.
 type Process struct {
 	PID           int    `json:"pid"`
 	Command       string `json:"command"`
 	Cwd           string `json:"cwd"`
 	Ports         []int  `json:"ports"`
 	InspectorPort int    `json:"inspector_port,omitempty"`
+	// Runtime is "bun" or "deno", and left out for Node.
+	Runtime string `json:"runtime,omitempty"`
 }
 
 // Target is a page, worker or process that a session can reach.

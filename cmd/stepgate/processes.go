@@ -11,7 +11,7 @@ import (
 	"stepgate/cmd/stepgate/internal/table"
 )
 
-var _ = command("processes", "List your Node processes, with their ports.", &processesCommand{})
+var _ = command("processes", "List your JavaScript processes, with their ports.", &processesCommand{})
 
 type processesCommand struct {
 	JSON bool `name:"json" help:"Print what the list_processes tool returns."`

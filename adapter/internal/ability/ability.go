@@ -34,12 +34,14 @@ const (
 	ProfileCPU     Ability = "give a CPU profile"
 	ProfileMemory  Ability = "give a memory profile"
 	Coverage       Ability = "count coverage"
+	ExplainWaiting Ability = "say what it waits for"
+	ListRequests   Ability = "list its requests"
 )
 
 // All lists them in the order of the table.
 var All = []Ability{
 	Launch, AttachByURL, AttachByPort, AttachByPID, BreakAtLoad, Debug, Interrupt, StopEvaluation, Hover, RestartFrame, ShowReturns, PauseAtThrows,
-	Workers, Children, Trace, CompileProbes, Record, SearchHeap, ProfileCPU, ProfileMemory, Coverage,
+	Workers, Children, Trace, CompileProbes, Record, SearchHeap, ProfileCPU, ProfileMemory, Coverage, ExplainWaiting, ListRequests,
 }
 
 // Runtime says what a runtime can do: everything that it does not list.

@@ -27,7 +27,7 @@ import (
 
 func kindOf(config protocol.LaunchConfig) (protocol.Kind, error) {
 	switch strings.TrimPrefix(config.Type, "pwa-") {
-	case "node":
+	case "node", "bun":
 		return protocol.KindNode, nil
 	case "chrome", "msedge":
 		return protocol.KindBrowser, nil
@@ -37,7 +37,20 @@ func kindOf(config protocol.LaunchConfig) (protocol.Kind, error) {
 		}
 		return protocol.KindNode, nil
 	}
-	return "", protocol.Errorf(protocol.CodeInvalidArg, "type %.50q is not one that stepgate debugs; use node, pwa-node, chrome, pwa-chrome or stepgate", config.Type)
+	return "", protocol.Errorf(protocol.CodeInvalidArg, "type %.50q is not one that stepgate debugs; use node, pwa-node, bun, chrome, pwa-chrome or stepgate", config.Type)
+}
+
+// asNode translates a configuration of the type bun, whose attributes are those of Bun's own extension.
+func asNode(config protocol.LaunchConfig, launches bool) protocol.LaunchConfig {
+	config.RuntimeExecutable = cmp.Or(config.RuntimeExecutable, config.Runtime)
+	switch {
+	case config.Type != "bun":
+	case launches:
+		config.RuntimeExecutable = cmp.Or(config.RuntimeExecutable, "bun")
+	default:
+		config.WebsocketAddress, config.URL = cmp.Or(config.WebsocketAddress, config.URL), ""
+	}
+	return config
 }
 
 func pageOf(config protocol.LaunchConfig) string {
@@ -58,7 +71,7 @@ func wholeNumber(name string, text protocol.Numeral) (int, error) {
 
 // startSession launches or attaches as a configuration says, and holds the program.
 func (e *editor) startSession(ctx context.Context, r *dispatch.Request, how opening) (*session.Session, error) {
-	config := how.config
+	config := asNode(how.config, how.launch)
 	kind, err := kindOf(config)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ func (o opening) undebugged() bool { return o.launch && o.config.NoDebug }
 func (o opening) reattaches() bool {
 	kind, _ := kindOf(o.config)
 	wanted := o.config.Restart != nil && o.config.Restart != false
-	return wanted && !o.launch && !o.joins() && kind == protocol.KindNode && o.config.ProcessID == "" && o.config.WebsocketAddress == ""
+	return wanted && !o.launch && !o.joins() && kind == protocol.KindNode && o.config.ProcessID == "" && o.config.WebsocketAddress == "" && o.config.Type != "bun"
 }
 
 type attachArguments struct{ protocol.LaunchConfig }

@@ -28,6 +28,10 @@ type Traits struct {
 	ReportsEveryUncaught bool
 	// ImportsInEvaluation says that import() works in evaluated code.
 	ImportsInEvaluation bool
+	// HaltsPastConditions says that the runtime halts at a throw also in a statement whose breakpoint has a false condition.
+	HaltsPastConditions bool
+	// InheritsStrictMode says that code which is evaluated in a strict function's frame is strict too.
+	InheritsStrictMode bool
 	// UnmarkedEchoes says that the raw output which repeats a console call cannot be told from the rest.
 	UnmarkedEchoes bool
 	// HasNodeHooks says that the program has Node's own async_hooks, diagnostics channels and handles.
@@ -82,6 +86,12 @@ type ModuleHolder interface {
 	HookAmong(ctx context.Context, hit []backend.BreakpointID) *runcontrol.Hook
 	// BreakInModule sets a breakpoint at the start of the module that the loader in that frame has compiled.
 	BreakInModule(ctx context.Context, frameID string) backend.Reply[backend.BreakpointID]
+}
+
+// NameHolder belongs to a runtime that can hold only the scripts whose names it is told.
+type NameHolder interface {
+	// HoldNamed gives words, of which the file of each point and of the entry has one in its name or text.
+	HoldNamed(words []string) backend.Pending
 }
 
 // Preinstaller puts the helper into every execution context before its first script, later ones too.

@@ -55,7 +55,7 @@ func (t *Target) inTurn(ctx context.Context, job func()) {
 func (t *Target) reconcile() {
 	t.inTurn(t.ctx, func() {
 		t.applySettings()
-		t.binder.WatchThrows(t.reconciler.settings.throws != backend.NoThrows)
+		t.binder.WatchThrows(t.reconciler.settings.throws != backend.NoThrows && !t.Traits.HaltsPastConditions)
 		t.binder.Reconcile(t.ctx)
 	})
 	s := t.Session

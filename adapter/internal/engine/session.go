@@ -19,6 +19,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/confine"
 	"stepgate/adapter/internal/engine/announce"
@@ -105,6 +106,8 @@ type Session struct {
 	// eager is set once NeedDebuggers has been called.
 	eager bool
 	end   *End
+	// runtimes has that of each target so far, by name.
+	runtimes map[string]ability.Runtime
 	// left is what Close could not put back.
 	left string
 }
@@ -123,7 +126,7 @@ func NewSession(program Program, options Options) *Session {
 	s := &Session{
 		Kind: program.Kind, Launched: program.Launched, Traits: program.Traits, Journal: newJournal(options),
 		options: options, host: program.Host, global: GlobalPrefix + strings.ToLower(rand.Text()[:5]), events: announce.NewQueue(options.Observe),
-		released: make(chan struct{}), points: newPointSet(), exceptions: map[Owner]ExceptionFilter{},
+		released: make(chan struct{}), points: newPointSet(), exceptions: map[Owner]ExceptionFilter{}, runtimes: map[string]ability.Runtime{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.Project = scripts.NewProject(s.ctx, scripts.Options{

@@ -134,6 +134,9 @@ func (t *Target) applySettings() {
 		more, want.tooEarly = host.HoldModules(t.ctx, want.hooked, want.asyncPutOff)
 		calls = append(calls, more...)
 	}
+	if host, ok := t.Host.(NameHolder); ok && !slices.Equal(want.hooked, have.hooked) {
+		calls = append(calls, host.HoldNamed(want.hooked))
+	}
 	t.reconciler.settings = want
 
 	if len(calls) > 0 {

@@ -131,6 +131,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 		t.startDebugger = sync.OnceValue(spec.Backend.Enable)
 	}
 	t.compiling.unedited = front
+	t.Realm.Strict = t.Traits.InheritsStrictMode
 	t.Scripts = s.Project.NewSet(thread{spec.Backend, t}, &t.Traits.Traits)
 	s.mu.Lock()
 	if s.closing || s.end != nil {
@@ -142,7 +143,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	t.Thread = s.lastThread
 	t.binder = s.binding.NewBinder(thread{spec.Backend, t}, t.Thread)
 	t.guide = stepping.NewGuide(spec.Backend, t.Traits.Internal, func(script *scripts.Script) iter.Seq[scripts.Position] { return maps.Keys(t.binder.In(script)) })
-	s.targets = append(s.targets, t)
+	s.targets, s.runtimes[t.Traits.Runtime.Name] = append(s.targets, t), t.Traits.Runtime
 	if root {
 		s.dethrone()
 		s.root = t

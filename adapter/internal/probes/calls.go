@@ -213,6 +213,11 @@ func (p *functionProbe) reached(ctx context.Context, f *traced, at station, reco
 		if !at.Return {
 			return
 		}
+		if c.returning && hidesReturns(record.Target) {
+			p.end(func(other *call) bool { return other == c })
+			p.closeGate(r)
+			return
+		}
 		c.threw, c.promise = "", result.promise
 		p.noteRecomputed(c, false)
 		p.end(func(other *call) bool { return other == c })
@@ -403,7 +408,7 @@ func (p *functionProbe) conclude(*protocol.ProbeReport) (sentences []string) {
 		sentences = append(sentences, "a result or a line may be that of a call whose start was not seen")
 	}
 	if p.recomputed > 0 {
-		sentences = append(sentences, "V8 does not show a return from inside for…of or try/finally, so its expression was evaluated once more; $unseen marks one with side effects")
+		sentences = append(sentences, p.hiddenReturns+", so its expression was evaluated once more; $unseen marks one with side effects")
 	}
 	if p.lowered {
 		sentences = append(sentences, "the compiler moved part of this function into another, whose lines are not listed; build for ES2017 or later, or use line")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
@@ -50,6 +51,8 @@ type functionProbe struct {
 	mayBeUnseen bool
 	// recomputed counts the calls that are so.
 	recomputed int
+	// hiddenReturns says why they are.
+	hiddenReturns string
 }
 
 // traced is one generated copy of the function.
@@ -142,6 +145,9 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 	lowered := p.Lines && isLowered(ctx, source, f, stops, all)
 	p.run.mu.Lock()
 	p.realms, p.lowered = append(p.realms, r), p.lowered || lowered
+	if p.hiddenReturns = "V8 does not show a return from inside for…of or try/finally"; hidesReturns(r.Target) {
+		p.hiddenReturns = r.Target.Traits.Runtime.Explain(ability.ShowReturns)
+	}
 	p.run.mu.Unlock()
 
 	// Without when, every call is wanted. With it, the later captures halt only while a wanted call is under way.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
@@ -28,9 +29,16 @@ var (
 	returnStart = snippet.Pattern(`^return(?:$|[^\pL\pN$_])`)
 )
 
+// hidesReturns reports whether that is so of every return in a target. Its last stop in a function then only tells that the call has ended.
+func hidesReturns(t *engine.Target) bool { return !t.Traits.Runtime.Can(ability.ShowReturns) }
+
 // silentReturns gives the expression of each return statement of a function that may have no stop of its own.
 func silentReturns(ctx context.Context, f *traced, stops []backend.Stop) map[scripts.Position]string {
-	if !cleansUp().MatchString(f.script.Between(ctx, f.Body, f.End, 0)) {
+	body, hidesAll := f.script.Between(ctx, f.Body, f.End, 0), hidesReturns(engine.TargetOf(f.script))
+	if hidesAll && !strings.HasPrefix(body, "{") {
+		return map[scripts.Position]string{stops[0].At: body}
+	}
+	if !hidesAll && !cleansUp().MatchString(body) {
 		return nil
 	}
 	found := map[scripts.Position]string{}
@@ -40,7 +48,7 @@ func silentReturns(ctx context.Context, f *traced, stops []backend.Stop) map[scr
 			continue
 		}
 		expression, known := snippet.Returned(rest[len("return"):])
-		if next := slices.IndexFunc(stops[i:], func(later backend.Stop) bool { return later.Return }); known && next >= 0 {
+		if next := slices.IndexFunc(stops[i:], func(later backend.Stop) bool { return later.Return }); known && next >= 0 && !hidesAll {
 			// The stop at the closing brace may as well be that of the function's end.
 			statement := f.script.Between(ctx, stop.At, stops[i+next].At, 0)
 			if len(statement) <= len("return;")+len(expression) && len(statement) < len(rest)-len("}") {

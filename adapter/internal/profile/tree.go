@@ -187,7 +187,8 @@ func (l *ledger) resolve(ctx context.Context, frame callFrame) function {
 		return f
 	}
 	script := l.target.Scripts.ScriptOrSuccessor(frame.ScriptID, frame.URL)
-	if frame.URL == "" || frame.URL == backend.OwnScriptURL || frame.LineNumber < 0 {
+	// WebAssembly has no text to find a name in, and asking for one fetches the whole module, anew for each function.
+	if frame.URL == "" || frame.URL == backend.OwnScriptURL || strings.HasPrefix(frame.URL, "wasm:") || frame.LineNumber < 0 {
 		f.name = fmt.Sprintf("%.*s", maxNameChars, cmp.Or(frame.FunctionName, "(anonymous)"))
 	} else {
 		start := l.target.Unedited(script.Location(scripts.Position{Line: frame.LineNumber, Column: frame.ColumnNumber}))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"stepgate/adapter/internal/ability"
+	"stepgate/adapter/internal/host/bun"
 	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/host/node"
 )
@@ -19,6 +20,7 @@ const pagePath = "../../../docs/runtimes.md"
 
 var runtimes = []ability.Runtime{
 	node.Runtime,
+	bun.Runtime,
 	chrome.Runtime,
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/health"
@@ -29,6 +30,9 @@ func (s *Session) RequestPause(ctx context.Context, c *Client, t *engine.Target)
 	s.AnnounceMove(c, "paused the program")
 	if t.RequestPause(ctx) || !s.Health(ctx, false).Silent || t.Pause() != nil {
 		return ""
+	}
+	if runtime := t.Traits.Runtime; !runtime.Can(ability.Interrupt) {
+		return runtime.Explain(ability.Interrupt) + ". The request stands, so it will pause when its present task ends"
 	}
 	return "the program cannot be paused now, because it does not answer. " +
 		"It is in a blocking call such as execSync, or in a tight loop that Node 22 cannot interrupt. " +

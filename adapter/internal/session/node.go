@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/internal/engine"
+	"stepgate/adapter/internal/errcode"
+	"stepgate/adapter/internal/host/bun"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/host/node"
@@ -23,7 +26,7 @@ const (
 )
 
 // guests lists the hosts of the other runtimes that a command may start.
-var guests = []guest.Host{}
+var guests = []guest.Host{bun.Expect}
 
 // LaunchNode launches a command in a session that is not listed yet, and holds it.
 func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*node.Launched, error) {
@@ -84,9 +87,11 @@ func (s *Session) findInspector(ctx context.Context, grant access.Grant, args pr
 	case args.URL != "":
 		if endpoint, err = launch.ParseURL(args.URL, s.Registry.Options.AllowRemote); err == nil {
 			// The list has the program's name, where the inspector publishes one.
-			if listed, err := launch.FindNode(ctx, endpoint.Host, endpoint.Port, s.Registry.Options.AllowRemote); err == nil {
-				endpoint.Title, endpoint.TargetURL = listed.Title, listed.TargetURL
+			listed, err := launch.FindNode(ctx, endpoint.Host, endpoint.Port, s.Registry.Options.AllowRemote)
+			if errcode.Of(err) == protocol.CodeUnsupportedTarget {
+				return endpoint, err
 			}
+			endpoint.Type, endpoint.Title, endpoint.TargetURL = listed.Type, listed.Title, listed.TargetURL
 		}
 	default:
 		endpoint, err = launch.FindNode(ctx, cmp.Or(args.Host, defaultHost), cmp.Or(args.Port, defaultInspectorPort), s.Registry.Options.AllowRemote)
@@ -120,6 +125,16 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 			}
 			return err
 		}
+	}
+	switch {
+	case args.PID != 0 && launch.RunsBun(ctx, args.PID):
+		return bun.Runtime.Refuse(ability.AttachByPID)
+	case endpoint.Type == launch.TypeBun && endpoint.URL == "":
+		return bun.Runtime.Refuse(ability.AttachByPort)
+	case endpoint.Type == launch.TypeBun:
+		s.inspectorURL = endpoint.URL
+		s.Session, err = bun.Attach(ctx, s.followOutgoing(options), endpoint)
+		return err
 	}
 	s.attached, err = node.Attach(ctx, s.followOutgoing(options), args.PID, endpoint)
 	if err == nil {

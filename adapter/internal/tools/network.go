@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/browser"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/journal"
@@ -77,8 +78,11 @@ func addBodies(ctx context.Context, r *dispatch.Request, entries []protocol.Netw
 
 // unrecorded says which requests a Node session has missed. One that an editor opened starts to record here.
 func unrecorded(ctx context.Context, s *session.Session) string {
-	switch {
+	switch lacking, _ := s.Lacking(ability.ListRequests); {
 	case s.Outgoing == nil:
+	case lacking != "":
+		s.Outgoing.Start(ctx, s.Session)
+		return lacking
 	case s.Outgoing.Start(ctx, s.Session):
 		return s.ID + " did not record requests until now; make them again"
 	case s.Outgoing.Skipped() > 0:

@@ -123,6 +123,8 @@ function createInspector({ shapes, hidden, contents, previews, captures }) {
     return { value: uncurry(descriptor.get)(object), writable: true, enumerable: descriptor.enumerable };
   }
 
+  const UNAVAILABLE = ',"type":"undefined","preview":"<unavailable>","uninitialized":true';
+
   /** @type {(holder: object, key: PropertyKey, receiver: object, question: Question) => string} */
   function property(holder, key, receiver, question) {
     const name = `"name":${quote(label(key))}`;
@@ -130,8 +132,10 @@ function createInspector({ shapes, hidden, contents, previews, captures }) {
     try {
       descriptor = lookUp(holder, key);
     } catch {
-      return `${name},"type":"undefined","preview":"<unavailable>","uninitialized":true`;
+      return name + UNAVAILABLE;
     }
+    // A backend whose scopes do not throw for such a variable gives it a getter.
+    if (question.scope && descriptor !== undefined && !hasOwn(descriptor, "value")) return name + UNAVAILABLE;
     if (descriptor === undefined) return `${name},"type":"undefined","preview":"<empty>","writable":true`;
     const common = `${name},"enumerable":${descriptor.enumerable},"writable":`;
     if (hasOwn(descriptor, "value")) return `${common}${descriptor.writable},${fields(descriptor.value, question)}`;

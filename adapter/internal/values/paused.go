@@ -71,10 +71,10 @@ func (c call) amongDeclared(code, script string) string {
 	if len(names) == 0 {
 		return code
 	}
-	if !namesPrivate(script) {
+	if !c.Strict && !namesPrivate(script) {
 		return "with(" + scope + "){" + code + "\n}"
 	}
-	// A block would put private names out of reach, so these are copies, which cannot be assigned to.
+	// A block would put private names out of reach, and strict code has no with. So these are copies, which cannot be assigned to.
 	if tree, err := parseScript(script); err == nil {
 		names = slices.DeleteFunc(names, func(name string) bool {
 			return !slices.ContainsFunc(tree.Undeclared, func(used *js.Var) bool { return string(used.Data) == name })

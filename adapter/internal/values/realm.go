@@ -38,6 +38,8 @@ type Runtime interface {
 
 // Realm reads the values of one thread. It is safe for concurrent use.
 type Realm struct {
+	// Strict says that code may be strict in a frame. Set it before the first use.
+	Strict  bool
 	runtime Runtime
 	global  string
 	// installer is the script that installs the helper.

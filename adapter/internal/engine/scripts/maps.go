@@ -144,7 +144,11 @@ func (c *Script) readMap(ctx context.Context) (sourcemaps.Loaded, error) {
 		}
 		return loaded, nil
 	}
-	loaded, err := c.readMapAt(ctx, name, c.MapURL)
+	ref := c.MapURL
+	if own := c.traits().OwnMap; own != nil {
+		ref = own(&c.Script)
+	}
+	loaded, err := c.readMapAt(ctx, name, ref)
 	switch {
 	case err == nil:
 		loaded.Map = c.followChain(ctx, loaded)
@@ -197,7 +201,7 @@ func (c *Script) followChain(ctx context.Context, outer sourcemaps.Loaded) *sour
 			continue
 		}
 		path := outer.SourceName(i)
-		if !filepath.IsAbs(path) || path == c.self.Name {
+		if !filepath.IsAbs(path) || path == c.self.Name && c.traits().OwnMap == nil {
 			continue
 		}
 		text, err := s.readFile(path)

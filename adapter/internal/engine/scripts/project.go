@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"stepgate/adapter/internal/backend"
 	"stepgate/sourcemaps"
 )
 
@@ -38,6 +39,8 @@ type Traits struct {
 	CommonJS bool
 	// MapsOwnStacks says that a tool which transforms a file in memory also puts the original places in errors' stacks.
 	MapsOwnStacks bool
+	// OwnMap is set where the runtime itself transpiles every file as it loads. It returns the URL of the map to that file.
+	OwnMap func(*backend.Script) string
 	// FragileReturns says that the runtime crashes if a function loses its last breakpoint while it passes one at its return.
 	FragileReturns bool
 }

@@ -204,7 +204,7 @@ func (c *Script) Files(ctx context.Context) []*Source {
 			return sources
 		}
 	}
-	if c.URL == "" || c.MapError(ctx) != nil && !IsJavaScript(c.self.Name) {
+	if c.URL == "" || len(sources) > 0 && c.traits().OwnMap != nil || c.MapError(ctx) != nil && !IsJavaScript(c.self.Name) {
 		return sources
 	}
 	return append(sources[:len(sources):len(sources)], c.self)
@@ -229,7 +229,7 @@ func (c *Script) ComesFrom(ctx context.Context, file string) bool {
 	if resolved, err := filepath.EvalSymlinks(file); err == nil {
 		file = resolved
 	}
-	for _, source := range c.Files(ctx) {
+	for _, source := range append([]*Source{c.self}, c.Files(ctx)...) {
 		path := source.Name
 		if source.Is(file) || strings.TrimSuffix(path, filepath.Ext(path)) == file {
 			return true

@@ -23,7 +23,7 @@ import (
 // Runtime says what Chrome can do.
 var Runtime = ability.Runtime{
 	Name:   "Chrome",
-	Lacks:  map[ability.Ability]string{ability.AttachByURL: "", ability.AttachByPID: ""},
+	Lacks:  map[ability.Ability]string{ability.AttachByURL: "", ability.AttachByPID: "", ability.ExplainWaiting: "Profile its Node server instead"},
 	Partly: map[ability.Ability]string{ability.Children: "its frames and popups"},
 }
 

@@ -131,7 +131,7 @@ func (d debugPort) String() string { return hostPort(d.host, d.port) }
 
 // FindNode asks a port for its Node inspector.
 func FindNode(ctx context.Context, host string, port int, allowRemote bool) (Endpoint, error) {
-	return discover(ctx, host, port, allowRemote, debugPort.node,
+	return discover(ctx, host, port, allowRemote, debugPort.program,
 		fmt.Sprintf("Start the program with --inspect=%d, or attach by pid.", port))
 }
 
@@ -175,6 +175,23 @@ func discover(ctx context.Context, host string, port int, allowRemote bool, ask 
 		return Endpoint{}, explained
 	}
 	return Endpoint{}, protocol.Errorf(protocol.CodeAttachFailed, "cannot attach to %s: %v. %s", hostPort(bareHost(host), port), failure, next)
+}
+
+// TypeBun is the Type of Bun's own inspector. Its port does not tell its URL.
+const TypeBun = "bun"
+
+// program is node, but also knows Bun.
+func (d debugPort) program(ctx context.Context) (Endpoint, error) {
+	endpoint, err := d.node(ctx)
+	var version listing
+	switch {
+	case strings.HasPrefix(endpoint.Title, "bun["):
+		return Endpoint{}, protocol.Errorf(protocol.CodeUnsupportedTarget,
+			"Bun cannot be debugged through node:inspector, which %s belongs to. Start it with --inspect, and attach to the ws:// URL that it prints.", d)
+	case errors.Is(err, errNotInspector) && d.get(ctx, "/json/version", &version) == nil && version.Browser == "Bun":
+		return Endpoint{Type: TypeBun}, nil
+	}
+	return endpoint, err
 }
 
 func (d debugPort) node(ctx context.Context) (Endpoint, error) {

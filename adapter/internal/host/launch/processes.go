@@ -40,7 +40,7 @@ func ProcessDir(pid int) string {
 	return dir
 }
 
-// Processes lists this user's Node processes, by PID. It sends nothing to any of them.
+// Processes lists this user's JavaScript processes, by PID. It sends nothing to any of them.
 func Processes(ctx context.Context) ([]protocol.Process, error) {
 	pids, err := process.PidsWithContext(ctx)
 	if err != nil {
@@ -51,6 +51,8 @@ func Processes(ctx context.Context) ([]protocol.Process, error) {
 	for _, pid := range pids {
 		if IsNode(ctx, int(pid)) && isOwn(ctx, int(pid)) && !isOurLauncher(ctx, int(pid)) {
 			list = append(list, describe(ctx, int(pid)))
+		} else if RunsBun(ctx, int(pid)) && isOwn(ctx, int(pid)) {
+			list = append(list, describeBun(ctx, int(pid)))
 		}
 	}
 	return list, nil

@@ -43,5 +43,5 @@ func (p *Program) otherRuntime() string {
 }
 
 func explainOtherRuntime(title string) string {
-	return fmt.Sprintf("the command runs %s, whose code runs without a debugger: stepgate debugs Node and Chrome. Run that code with Node to debug it", title)
+	return fmt.Sprintf("the command runs %s, whose code runs without a debugger: stepgate debugs Node, Bun and Chrome. Run that code with Node to debug it", title)
 }

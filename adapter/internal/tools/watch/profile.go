@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/browser"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/profile"
@@ -37,6 +38,17 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 		return result, err
 	}
 	defer st.closeNoting(&result.Note)
+	if _, err := st.lacking(args.Kind); err != nil {
+		return result, err
+	}
+	// Which runtimes a command starts is known only afterwards.
+	defer func() {
+		if sentence, refusal := st.lacking(args.Kind); refusal != nil {
+			result, err = protocol.ProfileResult{}, refusal
+		} else if !strings.Contains(result.Note, sentence) {
+			result.Note = strings.TrimSuffix(sentence+"; "+result.Note, "; ")
+		}
+	}()
 	if args.Kind == protocol.ProfileWaiting {
 		return st.profileWaiting(ctx, args)
 	}
@@ -90,6 +102,26 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 	notes := []string{waitingNote(args.Kind, result), result.Note, st.note()}
 	result.Note = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 	return result, nil
+}
+
+var profileAbilities = map[protocol.ProfileKind]ability.Ability{
+	protocol.ProfileCPU: ability.ProfileCPU, protocol.ProfileMemory: ability.ProfileMemory,
+	protocol.ProfileCoverage: ability.Coverage, protocol.ProfileWaiting: ability.ExplainWaiting,
+}
+
+// lacking is engine.Session.Lacking for a kind of profile, in all of the stage's sessions.
+func (st *stage) lacking(kind protocol.ProfileKind) (sentence string, refusal error) {
+	refusals := 0
+	for _, s := range st.sessions {
+		lacks, refused := s.Lacking(profileAbilities[kind])
+		if sentence = cmp.Or(sentence, lacks); refused != nil {
+			refusals, refusal = refusals+1, refused
+		}
+	}
+	if refusals < len(st.sessions) {
+		return sentence, nil
+	}
+	return sentence, refusal
 }
 
 func checkProfile(args protocol.ProfileArgs) error {

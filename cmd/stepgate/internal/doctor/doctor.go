@@ -8,7 +8,6 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"stepgate/sourcemaps"
@@ -41,7 +40,7 @@ func Run(ctx context.Context, out io.Writer, options Options) error {
 		return fmt.Errorf("cannot open the project's folder: %w", err)
 	}
 	d := &doctor{out: out, root: root, finder: sourcemaps.NewFinder(sourcemaps.FinderOptions{Root: root})}
-	d.checkNode(ctx)
+	d.checkNode(ctx, d.checkOtherRuntimes(ctx))
 	if browser, err := options.FindBrowser(); err == nil {
 		d.say(ok, "browser: %s", browser)
 	} else {
@@ -98,18 +97,19 @@ func (d *doctor) short(path string) string {
 	return path
 }
 
-func (d *doctor) checkNode(ctx context.Context) {
+// checkNode fails without Node only if there is no other runtime.
+func (d *doctor) checkNode(ctx context.Context, hasOther bool) {
 	node, err := exec.LookPath("node")
+	if err != nil && hasOther {
+		d.say(warn, "Node is not on PATH")
+		return
+	}
 	if err != nil {
 		d.say(fail, "Node is not on PATH: install Node %d or later", oldestNode)
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, nodeTimeout)
-	defer cancel()
-	process := exec.CommandContext(ctx, node, "--version")
-	process.WaitDelay = time.Second
-	output, err := process.CombinedOutput()
-	version, major := strings.TrimSpace(string(output)), 0
+	version, err := versionOf(ctx, node)
+	major := 0
 	if err == nil {
 		_, err = fmt.Sscanf(version, "v%d.", &major)
 	}

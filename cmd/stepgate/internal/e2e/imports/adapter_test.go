@@ -26,14 +26,14 @@ const (
 // the list. Nothing under the list may import any of it. An entry includes the folders below it that have none.
 var layers = [][]string{
 	{"backend", "jssyntax"},
-	{"backend/v8", "names", "instrument", "engine/runcontrol", "engine/cost"},
+	{"backend/v8", "backend/jsc", "names", "instrument", "engine/runcontrol", "engine/cost"},
 	{"frameworks", "disguise"},
 	{"engine/scripts", "engine/rewrite", "engine/unedited", "values"},
 	{"engine/binding", "recording", "traffic", "engine/frames", "engine/stepping"},
 	{"engine"},
 	{"health", "host/launch", "probes", "profile", "taps", "browser"},
 	{"host/guest", "host/wrapper"},
-	{"host/node", "host/chrome"},
+	{"host/node", "host/chrome", "host/bun"},
 	{"errcode", "access", "handles"},
 	{"dapconn", "session", "runtimetable"},
 	{"describe"},
@@ -43,12 +43,12 @@ var layers = [][]string{
 	{"editor", "tools", "apptools"},
 }
 
-// speakCDP lists the packages that may know that protocol.
-var speakCDP = []string{"backend/v8", "host", "browser"}
+// speakCDP lists the packages that may know that protocol, or WebKit's, whose methods have the same names.
+var speakCDP = []string{"backend/v8", "backend/jsc", "backend/jsc", "host", "browser"}
 
 // pure lists the packages that only decide, and doIO what they must not import.
 var (
-	pure = []string{"disguise", "engine/runcontrol", "failures", "frameworks", "instrument", "jssyntax", "names", "probes/budget",
+	pure = []string{"backend/jsc/inert", "disguise", "engine/runcontrol", "failures", "frameworks", "instrument", "jssyntax", "names", "probes/budget",
 		"recording/expression", "recording/format", "recording/recall", "recording/suspects", "recording/weave"}
 	doIO = []string{"context", "io/fs", "net", "os", "syscall"}
 )

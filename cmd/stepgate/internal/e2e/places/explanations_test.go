@@ -54,7 +54,7 @@ func TestCommandThatRunsAnotherRuntime(t *testing.T) {
 		t.Skip("the stand-ins for the runtimes are shell scripts")
 	}
 	project, unloaded, _ := idle(t)
-	for _, name := range []string{"bun", "deno", "workerd"} {
+	for _, name := range []string{"deno", "workerd"} {
 		project.Write("node_modules/.bin/"+name, "#!/bin/sh\n")
 		if err := os.Chmod(project.Path("node_modules/.bin/"+name), 0o755); err != nil {
 			t.Fatal(err)
@@ -65,16 +65,16 @@ func TestCommandThatRunsAnotherRuntime(t *testing.T) {
 
 	agent := project.MCP()
 	for title, call := range map[string]args{
-		"Bun": running("later.js", unloaded).With("command", "bun"), "Deno": running("deno.js", unloaded), "workerd": running("workerd.js", unloaded),
+		"Deno": running("deno.js", unloaded), "workerd": running("workerd.js", unloaded),
 	} {
 		wantWithout(t, agent.Call("trace", call).WantContains("note", "runs "+title).Text, "never", "not loaded")
 	}
-	agent.Fail("launch_node", args{"command": "bun", "args": []string{"later.js"}}, "launch_failed").WantContains("message", "runs Bun")
+	agent.Fail("launch_node", args{"command": "workerd", "args": []string{"serve"}}, "launch_failed").WantContains("message", "runs workerd")
 	wantWithout(t, agent.Launch(args{"script": "deno.js"}, unloaded).WantContains("message", "runs Deno").Str("message"), "not loaded")
 
-	trace := project.Stepgate("trace", "later.js:1", "hit", "--", "bun", "later.js")
+	trace := project.Stepgate("trace", "later.js:1", "hit", "--", "workerd", "serve")
 	trace.Wait()
-	wantWith(t, trace.Stderr(), "runs Bun")
+	wantWith(t, trace.Stderr(), "runs workerd")
 	editor := project.DAP()
 	editor.Start("launch", args{"type": "node", "cwd": project.Dir, "program": "workerd.js"}, unloaded)
 	editor.WantOutput("runs workerd")

@@ -1,0 +1,29 @@
+package launch
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stepgate/adapter/protocol"
+)
+
+// RunsBun reports whether a process is Bun, which SIGUSR1 would end.
+func RunsBun(ctx context.Context, pid int) bool {
+	executable, _ := processOf(pid).ExeWithContext(ctx)
+	// In its npm package the name ends in .exe on every platform.
+	name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(executable), " (deleted)"), ".exe")
+	return name == "bun" || name == "bunx" || name == "bun-profile"
+}
+
+// describeBun names no inspector's port, since that alone cannot be attached to.
+func describeBun(ctx context.Context, pid int) protocol.Process {
+	p := protocol.Process{PID: pid, Runtime: "bun", Command: commandOf(ctx, pid), Cwd: ProcessDir(pid), Ports: []int{}}
+	for _, socket := range listeners(ctx, pid) {
+		p.Ports = append(p.Ports, socket.port)
+	}
+	slices.Sort(p.Ports)
+	p.Ports = slices.Compact(p.Ports)
+	return p
+}

@@ -1,0 +1,6 @@
+function twice(n: number): number {
+  return n * 2;
+}
+
+const loaded: number = twice(4); // @late
+export { loaded };
