@@ -5,7 +5,7 @@ function rate(i) {
 }
 
 function pass(i) {
-  return rate(i) + (i < 0 ? i.no.such.thing : 0);
+  return rate(i) + (i < 0 ? i.no.such.thing : 0); // @pass
 }
 
 function fail() {

@@ -15,7 +15,6 @@ const flushPatience = 1500 * time.Millisecond
 // prepareRealm runs on the reconciler.
 func (t *Target) prepareRealm(ctx context.Context, id int, followPromises bool) error {
 	if _, ahead := t.Host.(Interceptor); ahead {
-		t.compiling.realms.Adopt(t.Backend, t.Session.global, id)
 		return nil
 	}
 	if err := t.installHelper(ctx, id); err != nil {

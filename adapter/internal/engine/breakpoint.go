@@ -61,6 +61,9 @@ func (s *Session) AddBreakpoint(owner Owner, spec binding.BreakpointSpec) (*Brea
 	s.breakpoints.last++
 	s.breakpoints.inUse++
 	b.ID = s.breakpoints.last
+	if b.Logs() && b.Function == "" && s.compilesLogpoints() {
+		b.point.Compiler = &Compiler{Plan: b.compile, AtOnce: true, Between: true}
+	}
 	s.addPoint(&b.point)
 	return b, nil
 }
@@ -119,6 +122,16 @@ func (b *Breakpoint) OtherColumns() []int {
 }
 
 func (b *Breakpoint) plan(ctx context.Context, source *scripts.Source) (captures []Capture, _ string, err error) {
+	err = b.eachCapture(ctx, source, func(c Capture, stop scripts.LineStop) {
+		if c.When != "" || len(c.Values) > 0 {
+			c = TargetOf(source.Script).Session.AtReturn(&b.point, stop.Return(ctx), c)
+		}
+		captures = append(captures, c)
+	})
+	return captures, "", err
+}
+
+func (b *Breakpoint) eachCapture(ctx context.Context, source *scripts.Source, take func(Capture, scripts.LineStop)) error {
 	var expressions []string
 	if b.Logs() {
 		expressions = b.rule.Log.Expressions()
@@ -134,15 +147,12 @@ func (b *Breakpoint) plan(ctx context.Context, source *scripts.Source) (captures
 		for _, expression := range expressions {
 			c.Values = append(c.Values, stop.Condition(ctx, expression))
 		}
-		if c.When != "" || len(c.Values) > 0 {
-			c = TargetOf(source.Script).Session.AtReturn(&b.point, stop.Return(ctx), c)
-		}
 		if !stop.Passed {
 			b.found.Store(true)
 		}
-		captures = append(captures, c)
+		take(c, stop)
 	}
-	return captures, "", err
+	return err
 }
 
 func (b *Breakpoint) stops(ctx context.Context, source *scripts.Source, expressions []string) (stops []scripts.LineStop, err error) {
@@ -167,10 +177,10 @@ func (b *Breakpoint) take(_ context.Context, record Record) {
 	defer s.unlockAndAnnounce()
 	switch {
 	case record.Error != "":
-		b.tally.Threw++
+		b.tally.Threw += max(record.Passes, 1)
 		b.tally.LastError = record.Error
 	case !record.Passed:
-		b.tally.False++
+		b.tally.False += max(record.Passes, 1)
 	case !b.pass():
 	case !b.Logs():
 		record.Halt.Hits = append(record.Halt.Hits, b)

@@ -22,6 +22,8 @@ type Compiler struct {
 	Plan func(context.Context, *scripts.Source) (captures []Compiled, problem string, err error)
 	// AtOnce has every hit of a line sent as it happens, for a point that shows each.
 	AtOnce bool
+	// Between adds code only between statements, for a program that is likely to be stepped through.
+	Between bool
 }
 
 // Compiled is a capture that is part of a script. It never stops, and its records may stand for several passes.
@@ -148,7 +150,7 @@ func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewr
 
 func (s *Session) siteOf(ctx context.Context, p *Point, draft *scripts.Script, c Compiled) rewrite.Site {
 	add := func(sink Sink) int { return s.addCapture(&capture{Capture: Capture{Sink: sink}, point: p}) }
-	site := rewrite.Site{At: draft.Local(c.At), ID: add(c.Sink), Point: p.number, When: c.When, Values: c.Values, AtOnce: p.Compiler.AtOnce}
+	site := rewrite.Site{At: draft.Local(c.At), ID: add(c.Sink), Point: p.number, When: c.When, Values: c.Values, AtOnce: p.Compiler.AtOnce, Between: p.Compiler.Between}
 	call := c.Call
 	if call == nil {
 		stops, _ := draft.StopsBetween(ctx, c.At, scripts.Position{Line: c.At.Line, Column: c.At.Column + 1}, false)

@@ -56,8 +56,10 @@ func (t *Target) decide(event runcontrol.Event, result *outcome) (later []runcon
 	for _, action := range actions {
 		switch action := action.(type) {
 		case runcontrol.Show:
+			t.compiling.realms.Still(t.Backend, t.Session.global, true)
 			t.show(action)
 		case runcontrol.Hide:
+			t.compiling.realms.Still(t.Backend, t.Session.global, false)
 			t.Session.events.Add(Continued{c.pause})
 			c.pause = nil
 		case runcontrol.ClearMarkers:

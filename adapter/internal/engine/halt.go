@@ -82,7 +82,8 @@ func (t *Target) describe(h *halt, reports waiting) runcontrol.Stop {
 	}
 	top := h.spots[0]
 	stop.URL, stop.Line, stop.Internal, stop.Returning = top.Script.URL, top.At.Line, top.Script.Internal(), h.Frames[0].Returned != nil
-	if stop.URL != backend.WakeURL {
+	// No breakpoint is hit by what a compiled capture calls.
+	if stop.Added = h.addedFrames(); stop.URL != backend.WakeURL && (stop.Added == 0 || h.signal || h.Throw != nil) {
 		t.showPoints(h, reports, h.Breakpoints)
 	}
 	stop.Hit, stop.Write, stop.AtMarker = len(h.hits) > 0, len(h.watched) > 0, t.guide.AtMarker(t.ctx, h.Breakpoints)
@@ -93,6 +94,16 @@ func (t *Target) describe(h *halt, reports waiting) runcontrol.Stop {
 	defer s.mu.Unlock()
 	stop.OwnThrows = t.throws.everWatched
 	return stop
+}
+
+// addedFrames returns runcontrol.Stop.Added. A throw that added code only passes on is the program's.
+func (h *halt) addedFrames() int {
+	for i, frame := range slices.Backward(h.Frames) {
+		if frame.Added && (i > 0 || h.Throw == nil || !h.Throw.Again) {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 func (h *halt) stack() stepping.Stack { return stepping.Stack{Calls: h.Frames, Spots: h.spots} }

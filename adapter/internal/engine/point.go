@@ -213,6 +213,10 @@ func (s *Session) dropPoint(p *Point) bool {
 	}
 	if p.Compiler != nil {
 		set.compilers--
+		// Its code stays in the scripts that have it.
+		for _, t := range s.targets {
+			t.compiling.realms.Rest(t.Backend, s.global, p.number, true)
+		}
 	}
 	if p.Stops {
 		set.stopping--

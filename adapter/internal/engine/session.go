@@ -42,6 +42,8 @@ type Options struct {
 	SkipFiles []string
 	// ContinueOnAttach passes over the pause of a program that was started with --inspect-brk.
 	ContinueOnAttach bool
+	// CompileLogpoints has those of a launched program compiled into its scripts, if they are set before it runs.
+	CompileLogpoints bool
 	// NoDebugger leaves the debugger off: nothing pauses, and no script is known.
 	NoDebugger bool
 	// LazyDebugger leaves the debugger off in each thread of a launched program until something there needs it.

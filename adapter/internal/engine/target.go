@@ -292,6 +292,10 @@ func (t *Target) scriptAnnounced(announced *backend.Script) {
 	}
 	if done, ok := note.(*rewriting); ok {
 		t.compiling.unedited.Add(announced, done.table)
+		// This also turns off the points that have been removed since.
+		if _, ahead := t.Host.(Interceptor); ahead {
+			t.compiling.realms.Adopt(t.Backend, s.global, announced.Context)
+		}
 	}
 	script, dropped := t.Scripts.AddRewritten(*announced, note)
 	t.binder.ScriptsDropped(dropped)

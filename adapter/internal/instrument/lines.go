@@ -12,6 +12,8 @@ type Line struct {
 	At     int
 	AtCall bool
 	Code   string
+	// Between has the code go only between statements, where it changes none of V8's own stops.
+	Between bool
 }
 
 // Lines returns the offset at which V8 first stops in each plain statement.
@@ -112,6 +114,9 @@ func (l Line) addTo(r *rewriting) error {
 		if first, ok := r.firstStop(statement); ok && (first == at || !l.AtCall && r.idleBetween(first, at)) {
 			return r.beforeStatement(statement, layerLine, code)
 		}
+	}
+	if l.Between {
+		return ErrNoPlace
 	}
 	if r.atReturn(r.functionAt(at), at, code) {
 		return nil

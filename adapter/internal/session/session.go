@@ -4,6 +4,7 @@ package session
 
 import (
 	"context"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -119,9 +120,12 @@ func (s *Session) EngineOptions(files sourcemaps.FinderOptions) engine.Options {
 	return engine.Options{
 		Logger: s.Registry.Options.Logger, Sequence: &s.Registry.Sequence, HitBuffer: s.Registry.Options.LogpointBuffer,
 		Files: files, Observe: s.observe, MayRead: s.reach.MayRead(attached), Workspace: s.root, PermitPages: permitOwner,
-		ExpandsLogs: s.expandsLogs,
+		ExpandsLogs: s.expandsLogs, CompileLogpoints: MayCompile(),
 	}
 }
+
+// MayCompile is false if our environment has every point placed with breakpoints, for diagnosis.
+func MayCompile() bool { return os.Getenv("STEPGATE_NO_COMPILE") == "" }
 
 // Open lists a session that has started, or closes it if it cannot be listed.
 func (s *Session) Open(ctx context.Context) error {

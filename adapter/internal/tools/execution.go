@@ -77,6 +77,8 @@ func whyNoPause(ctx context.Context, r *dispatch.Request, s *session.Session, wa
 	if why := s.Undebugged(); why != "" {
 		sentences = append(sentences, why)
 	}
+	// A compiled logpoint gathers the passes at which its condition is false.
+	s.FlushRecords(ctx)
 	all := s.Breakpoints(r.Client)
 	for _, b := range all[:min(len(all), maxExplainedBreakpoints)] {
 		sentences = append(sentences, historyOf(s, b, health.Silent || s.CutShort()))

@@ -63,13 +63,9 @@ func (s *Set) Add(t *engine.Target) {
 // hold makes a target hold what the mocks could match. The reply is nil if that is nothing. It needs mu.
 func (s *Set) hold(t *engine.Target) (inForce *cdp.Reply) {
 	session, removeOld := v8.SessionOf(t.Backend), s.rules[t]
-	if holds := len(s.mocks) > 0; holds != (removeOld != nil) {
-		// What a page has in its memory cache would never be requested.
-		session.Send("Network.setCacheDisabled", cdp.Params{"cacheDisabled": holds})
-	}
 	s.rules[t] = nil
 	if len(s.mocks) > 0 {
-		rule := intercept.Rule{Stage: intercept.BeforeSending, Handle: func(held *intercept.Request) { s.handle(t, held) }}
+		rule := intercept.Rule{Stage: intercept.BeforeSending, Uncached: true, Handle: func(held *intercept.Request) { s.handle(t, held) }}
 		for _, m := range s.mocks {
 			rule.Patterns = append(rule.Patterns, m.held())
 		}

@@ -25,7 +25,7 @@ func (s Site) code(global string, report func(hooks string) string) (string, err
 		}
 		fmt.Fprintf(&hit, "try{%[1]s.v(%[2]s)}catch(e){%[1]s.x(e)}", hooks, value)
 	}
-	code := fmt.Sprintf("if(%s.o(%d)){%s%s}", hooks, s.Point, &hit, report(hooks))
+	code := fmt.Sprintf("%s.o();%s%s", hooks, &hit, report(hooks))
 	if strings.TrimSpace(s.When) != "" {
 		when, err := inline(s.When)
 		if err != nil {
@@ -34,7 +34,7 @@ func (s Site) code(global string, report func(hooks string) string) (string, err
 		code = fmt.Sprintf("if%[2]s{%[3]s}else %[1]s.f(%[4]d)}catch(e){%[1]s.t(%[4]d,e)", hooks, when, code, s.ID)
 	}
 	// The flag is set without a call, which a full stack could refuse.
-	return fmt.Sprintf("const %[1]s=%[2]s.c;if(!%[1]s.b){%[1]s.b=true;try{%[3]s}finally{%[1]s.b=false}}", hooks, global, code), nil
+	return fmt.Sprintf("const %[1]s=%[2]s.c;if(!(%[1]s.b||%[1]s.still||%[1]s.resting[%[4]d])){%[1]s.b=true;try{%[3]s}finally{%[1]s.b=false}}", hooks, global, code, s.Point), nil
 }
 
 // inline returns an expression on one line, in parentheses.

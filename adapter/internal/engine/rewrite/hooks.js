@@ -56,6 +56,10 @@ function startHooks(scope, helper, realm, disguise) {
   // A halt shows what only the engine can see of a value. So many are allowed at once, and then so many a second.
   const HALTS = { burst: 1000, perSecond: 50, forLine: 10 };
 
+  // The runtime keeps what the debugger has yet to read. A halt after so many hits lets that catch up.
+  const UNREAD_HITS = 2000;
+
+  let sentAtOnce = 0;
   let values = "";
   /** @type {unknown[]} The values themselves. What an expression threw is in a Thrown. */
   const noted = bare([]);
@@ -174,6 +178,8 @@ function startHooks(scope, helper, realm, disguise) {
   const hooks = {
     /** Set while a point's own expressions run. */
     b: false,
+    /** Set while the thread is paused. */
+    still: false,
     /** @type {Record<number, boolean>} */
     resting: bare({}),
     signal() {},
@@ -185,12 +191,7 @@ function startHooks(scope, helper, realm, disguise) {
     },
     f: outbox.missed,
     t: outbox.failed,
-    /** @type {(point: number) => boolean} Opens a hit, unless the point rests. */
-    o(point) {
-      if (hooks.resting[point]) return false;
-      open();
-      return true;
-    },
+    o: open,
     v: note,
     /** @type {(thrown: unknown) => void} */
     x(thrown) {
@@ -201,6 +202,7 @@ function startHooks(scope, helper, realm, disguise) {
     /** @type {(id: number, atOnce: boolean) => void} Reports a line's hit. */
     r(id, atOnce) {
       report(id, 0, undefined, atOnce);
+      if (atOnce && ++sentAtOnce % UNREAD_HITS === 0) hooks.signal();
     },
     /** @type {(id: number, start: Entry) => void} Reports a step of a call. */
     p(id, start) {

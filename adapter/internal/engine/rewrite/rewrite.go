@@ -48,7 +48,9 @@ type Site struct {
 	Values    []string
 	// AtOnce sends every hit of a line as it happens.
 	AtOnce bool
-	Call   *Call
+	// Between is that of instrument.Line.
+	Between bool
+	Call    *Call
 }
 
 // Call makes a Site report at a function's start, and again at its end.
@@ -182,7 +184,7 @@ func lineStarts(text string) []int {
 func (s Site) point(global string, offsetOf func(sourcemaps.Position) int) (instrument.Point, error) {
 	if s.Call == nil {
 		code, err := s.code(global, func(hooks string) string { return fmt.Sprintf("%s.r(%d,%t)", hooks, s.ID, s.AtOnce) })
-		return instrument.Line{At: offsetOf(s.At), AtCall: s.AtCall, Code: code}, err
+		return instrument.Line{At: offsetOf(s.At), AtCall: s.AtCall, Code: code, Between: s.Between}, err
 	}
 	if _, err := s.code(global, func(string) string { return "" }); err != nil {
 		return nil, err

@@ -2,7 +2,7 @@ package runcontrol
 
 import "stepgate/adapter/internal/backend"
 
-// apply asks, in this order, whose halt it is: a point's, a throw's, a
+// apply asks, in this order, whose halt it is: our own code's, a point's, a throw's, a
 // loader's on the way to its hook, a start's, a client's that waits for one, or nobody's.
 func (s Stop) apply(d *decision) {
 	if d.Phase != Judging || d.Halt != s.Halt {
@@ -15,6 +15,9 @@ func (s Stop) apply(d *decision) {
 		return
 	case s.URL == backend.WakeURL:
 		d.carryOn()
+		return
+	}
+	if d.inAddedCode() {
 		return
 	}
 	way := d.approach

@@ -108,6 +108,18 @@ var quirks = []struct {
 	play func(*thread) *thread
 	want actions
 }{
+	{"a breakpoint in what added code calls is passed", func(h *thread) *thread {
+		return h.halt(rc.Stop{Reasons: backend.Other, AtBreakpoint: true, Added: 2})
+	}, actions{rc.Resume{}}},
+	{"a step out ends at a debugger statement that has a marker", func(h *thread) *thread {
+		return h.stepping(out).halt(rc.Stop{Reasons: backend.Other, AtBreakpoint: true, AtMarker: true, Answers: atDebugger, Place: nextLine})
+	}, stepEnds},
+	{"a pause request does not end in added code", func(h *thread) *thread {
+		return h.on(rc.PauseRequested{}).halt(rc.Stop{Reasons: backend.Other, Added: 1})
+	}, actions{rc.Step{Kind: over}}},
+	{"a step that awaits is not taken up in another task's added code", func(h *thread) *thread {
+		return h.stepping(over).halt(rc.Stop{Reasons: backend.Other, AtBreakpoint: true, Added: 2, Stack: stack("called", "timer")})
+	}, actions{rc.Resume{}}},
 	{"a halt without frames has nothing to show",
 		func(h *thread) *thread { return h.halt(rc.Stop{Reasons: backend.Other, Stack: []backend.Location{}}) },
 		actions{rc.Resume{}}},

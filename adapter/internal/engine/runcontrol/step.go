@@ -16,7 +16,7 @@ const (
 	toRestart
 )
 
-// step is the way to a goal. Only toLine uses the other fields.
+// step is the way to a goal. Most fields are only for toLine.
 type step struct {
 	goal goal
 	kind backend.StepKind
@@ -27,6 +27,8 @@ type step struct {
 	over Span
 	// climbing is set while the step makes its way back up from a halt that interrupted it.
 	climbing bool
+	// passing is set, whatever the goal, while the runtime steps out of code that we have added.
+	passing bool
 	// internalHalts counts the halts in those of the runtime's scripts that it cannot skip by itself.
 	internalHalts int
 }
@@ -109,7 +111,7 @@ func (d *decision) rejoin() {
 // advance ends the step at this halt, or takes another of the runtime's steps.
 func (d *decision) advance() {
 	s, st, above := d.stop, &d.step, d.above()
-	if st.kind == backend.StepOut && above == 0 && (s.Returning || s.AtMarker || st.climbing || !d.is(AtDebuggerStatement)) {
+	if st.kind == backend.StepOut && above == 0 && (s.Returning || !d.is(AtDebuggerStatement)) {
 		if s.Returning {
 			d.do(KeepReturn{}, ClearMarkers{})
 		}

@@ -15,6 +15,8 @@ type Stop struct {
 	Internal, Returning bool
 	// Signal marks a halt in a watched object's setter, whose frames Stack leaves out.
 	Signal bool
+	// Added counts the frames from the top down to the outermost that is in code which we have compiled into a script, or is 0.
+	Added int
 
 	// AtBreakpoint says that the runtime names any breakpoint as hit, and AtMarker that one of them is a marker.
 	AtBreakpoint, AtMarker bool

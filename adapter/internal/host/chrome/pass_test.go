@@ -79,7 +79,7 @@ func TestAPassReachesAPageThatIsReloaded(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	pages := browser.New(func(*protocol.Dialog) {})
-	ignore := func(protocol.NetworkEntry, scripts.Trace) func(func(*protocol.NetworkEntry)) {
+	ignore := func(*engine.Target, protocol.NetworkEntry, scripts.Trace) func(func(*protocol.NetworkEntry)) {
 		return func(func(*protocol.NetworkEntry)) {}
 	}
 	b, err := chrome.Launch(ctx, engine.Options{

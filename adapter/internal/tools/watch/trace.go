@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -16,14 +15,12 @@ import (
 	"stepgate/adapter/internal/probes"
 	"stepgate/adapter/internal/probes/check"
 	"stepgate/adapter/internal/probes/table"
+	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/adapter/protocol/wire"
 )
 
 const (
-	// noCompileVariable, if set in our environment, has every probe placed with breakpoints.
-	noCompileVariable = "STEPGATE_NO_COMPILE"
-
 	defaultTraceTimeout = 10 * time.Second
 	defaultSettle       = 300 * time.Millisecond
 	// callPatience is how long a trace that could end waits for a call that it has seen start.
@@ -74,7 +71,7 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	options := probes.Options{
 		Owner: r.Client, Sessions: st.engines(), Labels: st.labels(), Disposable: st.fresh(), Private: st.own, Stream: stream, Requests: st.feedRequests,
 		MaxHits: max(args.MaxHits, 0), MaxRows: min(cmp.Or(max(args.MaxRows, 0), defaultTraceRows), maxTraceRows),
-		Compile: st.fresh() && os.Getenv(noCompileVariable) == "",
+		Compile: st.fresh() && session.MayCompile(),
 	}
 	if r.Registry.Options.Terminal != nil {
 		options.FirstColumn = 1
