@@ -16,12 +16,12 @@ import (
 	"stepgate/adapter/internal/engine/scripts"
 )
 
-// V8's instrumentation breakpoint never fires for CommonJS modules or
-// vm.compileFunction. Where texts are not watched (see texts.go), and for the pause at
-// a program's entry, those are held by hooks: breakpoints in Node's own loaders,
-// between compiling a module and running it. The script is then known,
-// so it is bound like any other. node.js finds these places, and passes over the
-// modules that cannot hold a breakpoint, since a halt costs thirty times its check.
+// V8's instrumentation breakpoint never fires for CommonJS modules or vm.compileFunction.
+// Where texts are not watched (see texts.go), and for the pause at a program's entry, those
+// are held by hooks: breakpoints in Node's own loaders, between compiling a module and
+// running it. The script is then known, so it is bound like any other. node.js finds these
+// places, and passes over the modules that cannot hold a breakpoint, since a halt costs
+// thirty times its check.
 
 // hookPlace is a line in one of Node's loaders.
 type hookPlace struct {

@@ -93,7 +93,9 @@ func TestAPassReachesEachTextUnseen(t *testing.T) {
 		if info, err := os.Stat(name); err == nil && info.IsDir() {
 			name = filepath.Join(name, "node")
 		}
-		t.Run(filepath.Base(filepath.Dir(filepath.Dir(name))), func(t *testing.T) {
+		version, _ := exec.CommandContext(t.Context(), name, "--version").Output() // Without it, the run fails too.
+		t.Run(strings.TrimSpace(string(version)), func(t *testing.T) {
+			t.Parallel()
 			args := []string{"--no-warnings", "--experimental-vm-modules", filepath.Join(root, "main.cjs")}
 			alone, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput()
 			if err != nil {

@@ -133,8 +133,8 @@ function mayEvaluate({ code, name, context }) {
   if (context && code.includes('AsyncFunction(') && /\bAsyncFunction\(/.test(code)) return true;
   if (!name.includes('node_modules')) return /\beval[()]|\bFunction\(/.test(code);
   for (let at = code.indexOf('sourceURL='); at >= 0; at = code.indexOf('sourceURL=', at + NEAR_CHARS)) {
-    // Comments say "eval()". lodash and jsdom name what they make, but call Function without new.
-    if (/\beval(?:\([^)]|\)\s*\()|\bnew Function\(/.test(code.slice(Math.max(at - NEAR_CHARS, 0), at + 2 * NEAR_CHARS))) return true;
+    // Comments say "eval()", and Vite has "worker-eval(". lodash and jsdom name what they make, but call Function without new.
+    if (/(?<![\w-])eval(?:\([^)]|\)\s*\()|\bnew Function\(/.test(code.slice(Math.max(at - NEAR_CHARS, 0), at + 2 * NEAR_CHARS))) return true;
   }
   return isEvalBundle(code);
 }
