@@ -214,7 +214,7 @@ func (p *exceptionProbe) inFile(ctx context.Context, frame *engine.Frame) bool {
 
 // goesUnreported reports whether the runtime would not confirm an uncaught error, so that V8's prediction must do.
 func goesUnreported(ctx context.Context, t *engine.Target) bool {
-	if t.Session.Traits.ReportsEveryUncaught {
+	if t.Traits.ReportsEveryUncaught {
 		return false
 	}
 	r := debuggee.Realm{Target: t}

@@ -79,6 +79,10 @@ func (r *Run) sideOf(t *engine.Target) string {
 	if t.IsWorker() {
 		return "worker"
 	}
+	// A command's session has the pages of a browser that it starts.
+	if _, hasDocuments := t.Host.(engine.DocumentHost); hasDocuments {
+		return "page"
+	}
 	return r.options.Labels[t.Session].Side
 }
 

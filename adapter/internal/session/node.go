@@ -13,6 +13,7 @@ import (
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/host/bun"
+	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/host/node"
@@ -26,7 +27,7 @@ const (
 )
 
 // guests lists the hosts of the other runtimes that a command may start.
-var guests = []guest.Host{bun.Expect}
+var guests = []guest.Host{bun.Expect, chrome.Guest}
 
 // LaunchNode launches a command in a session that is not listed yet, and holds it.
 func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*node.Launched, error) {

@@ -29,7 +29,7 @@ func (c *Script) excerptMap(outer sourcemaps.Loaded, source int) *sourcemaps.Map
 		return nil
 	}
 	path, _ := s.finder.Find(name, nil)
-	if path == "" || !s.options.Traits.LocalFiles && !s.inProject(path) {
+	if path == "" || !c.traits().LocalFiles && !s.inProject(path) {
 		return nil
 	}
 	data, err := s.readFile(path)

@@ -117,7 +117,7 @@ func (o *Source) Content() (text, origin string) {
 		}
 	}
 	// A page can name any file as its source, so only the project's are read for it.
-	if s := o.Project(); (s.options.Traits.LocalFiles || s.inProject(o.Path())) && !o.linesAreOff() {
+	if s := o.Project(); (o.Script.traits().LocalFiles || s.inProject(o.Path())) && !o.linesAreOff() {
 		if text, ok := o.diskText(); ok {
 			return text, OriginDisk
 		}

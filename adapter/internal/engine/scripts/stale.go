@@ -39,7 +39,7 @@ func (o *Source) Staleness(ctx context.Context) string {
 				return fmt.Sprintf("the source map has another text for %s than the file, so lines may be off. A step of its build may lack a map", s.Display(path)), nil
 			}
 			return fmt.Sprintf("stale build: %s on disk differs from what the running code was built from, so lines may be off. Rebuild and restart", s.Display(path)), nil
-		case o.Mapped() && s.options.Traits.LocalFiles && script.isBuiltFile(ctx) && script.differsFromDisk(ctx):
+		case o.Mapped() && script.traits().LocalFiles && script.isBuiltFile(ctx) && script.differsFromDisk(ctx):
 			return fmt.Sprintf("stale build: %s was rebuilt after the program loaded it, so lines may be off. Restart the program", s.Display(script.self.File())), nil
 		}
 		return "", ctx.Err()

@@ -56,6 +56,8 @@ type Browser struct {
 	process *launch.Browser
 	// remote says that it runs on another machine.
 	remote bool
+	// guest says that a launched command has started it, and that all its pages are in that command's session.
+	guest  bool
 	logger *zap.Logger
 	// passing is the pass in force, or nil.
 	passing atomic.Pointer[passing]

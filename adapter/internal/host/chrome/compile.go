@@ -20,7 +20,8 @@ var errRedirected = errors.New("it was redirected")
 // InterceptScripts implements engine.Interceptor. A worker's scripts come by way of its page, and a service worker's not at all.
 func (h *thread) InterceptScripts(prelude []string) (calls []backend.Pending) {
 	t, logger := h.target, h.browser.logger
-	if t.Type == typeServiceWorker {
+	// The program that drives a guest may hold and change its requests itself.
+	if t.Type == typeServiceWorker || h.browser.guest {
 		return nil
 	}
 	for _, script := range prelude {

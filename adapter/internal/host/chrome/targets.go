@@ -11,8 +11,16 @@ import (
 	"stepgate/adapter/internal/engine"
 )
 
+// targets returns those of the session's that are in this browser.
+func (b *Browser) targets() []*engine.Target {
+	return slices.DeleteFunc(b.Session.Targets(), func(t *engine.Target) bool {
+		h, isPage := t.Host.(*thread)
+		return !isPage || h.browser != b
+	})
+}
+
 func (b *Browser) byRuntimeID(id string) *engine.Target {
-	for _, t := range b.Session.Targets() {
+	for _, t := range b.targets() {
 		if t.RuntimeID == id {
 			return t
 		}
@@ -58,7 +66,7 @@ func (b *Browser) listen(session *cdp.Session, parent *engine.Target) {
 
 // gone closes a session and those of its descendants, which Chrome does not always report.
 func (b *Browser) gone(session *cdp.Session, reason string) {
-	for _, t := range b.Session.Targets() {
+	for _, t := range b.targets() {
 		if threadOf(t).session == session && t.ID() == "" {
 			b.Session.Finish(engine.End{Reason: reason})
 		}
@@ -83,7 +91,7 @@ func (b *Browser) attached(through *cdp.Session, parent *engine.Target, session 
 	if isRoot || b.byRuntimeID(page.TargetID) == nil && (parent != nil || b.belongs(page)) {
 		t = b.Session.Adopt(engine.TargetSpec{
 			Backend: v8.New(session, b.logger), Host: &thread{browser: b, session: session, documents: map[string]document{}},
-			Name: session.ID(), Type: page.Type, RuntimeID: page.TargetID, Parent: parent,
+			Name: session.ID(), Type: page.Type, RuntimeID: page.TargetID, Parent: parent, Traits: &traits,
 		}, page.URL, page.Title, isRoot)
 	}
 	if t == nil {
@@ -108,15 +116,15 @@ func (b *Browser) attached(through *cdp.Session, parent *engine.Target, session 
 func (b *Browser) belongs(page PageInfo) bool {
 	switch page.Type {
 	case "page":
-		return b.byRuntimeID(page.OpenerID) != nil
+		return b.guest || b.byRuntimeID(page.OpenerID) != nil
 	case "service_worker", "shared_worker":
-		if b.process != nil {
+		if b.process != nil || b.guest {
 			return !strings.HasPrefix(page.URL, "chrome")
 		}
 		b.mu.Lock()
 		urls := []string{b.wantedRoot.URL}
 		b.mu.Unlock()
-		for _, t := range b.Session.Targets() {
+		for _, t := range b.targets() {
 			url, _ := t.Describe()
 			urls = append(urls, url)
 		}

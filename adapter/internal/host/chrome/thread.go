@@ -47,6 +47,10 @@ func (h *thread) Adopted(t *engine.Target) (settle func()) {
 	h.target = t
 	h.session.Listen(h.documentChanged)
 	if !t.IsWorker() {
+		if h.browser.guest {
+			// In a browser's own session the page tools do this, without which documents are not reported or prepared.
+			h.session.Send("Page.enable", nil)
+		}
 		h.first = h.session.Send("Page.getFrameTree", nil)
 	}
 	return nil

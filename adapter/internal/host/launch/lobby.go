@@ -44,6 +44,8 @@ type letter struct {
 	Restricted string `json:"restricted,omitempty"`
 	// Runtime is the name of a runtime other than Node that is being started.
 	Runtime string `json:"runtime,omitempty"`
+	// Browser is one that has just opened its debugging port.
+	Browser *startedBrowser `json:"browser,omitempty"`
 	// Listening is the URL in a banner.
 	Listening string `json:"listening,omitempty"`
 	// Wrapper comes from the wrapper in an editor's terminal.
@@ -61,6 +63,8 @@ type lobby struct {
 	restricted atomic.Pointer[string]
 	// otherRuntime is the first Runtime that was reported.
 	otherRuntime atomic.Pointer[string]
+	// onBrowser is NodeSpec.Browser.
+	onBrowser atomic.Pointer[func(context.Context, string)]
 
 	// open ends when the lobby closes.
 	open   context.Context
@@ -109,6 +113,8 @@ func (l *lobby) receive(got letter) {
 		l.restricted.CompareAndSwap(nil, &got.Restricted)
 	case got.Runtime != "":
 		l.otherRuntime.CompareAndSwap(nil, &got.Runtime)
+	case got.Browser != nil:
+		l.spawn(func() { l.admitBrowser(*got.Browser) })
 	case got.Held != nil:
 		l.admit(*got.Held)
 	case got.Wrapper != nil:

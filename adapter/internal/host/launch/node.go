@@ -37,6 +37,9 @@ type NodeSpec struct {
 	// Guests has the runtimes other than Node that a host looks after, by their makers' names. A sentence
 	// says why that one's code is not watched this time, and "" that it is.
 	Guests map[string]string
+	// Browser, if set, is given the ws:// address of each browser that a Node process starts for a debugger
+	// of its own. That process waits until it returns.
+	Browser func(ctx context.Context, url string)
 	// NoDebug runs the program without opening any inspector.
 	NoDebug bool
 	// MarkConsole asks for Output.Echo.
@@ -123,6 +126,7 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 		}
 	}
 	p.guests = spec.Guests
+	p.lobby.onBrowser.Store(&spec.Browser)
 	settings := newBootSettings(p.scratch.dir, spec)
 	install := func() error {
 		if spec.NoDebug {

@@ -48,7 +48,7 @@ func Loaded(ctx context.Context, s *engine.Session, file string) (modules []Modu
 		inTarget := slices.DeleteFunc(slices.Clone(sources), func(source *scripts.Source) bool { return engine.TargetOf(source.Script) != t })
 		if len(inTarget) > 0 {
 			modules = append(modules, Of(inTarget[len(inTarget)-1]))
-		} else if len(sources) == 0 && s.Traits.CommonJS {
+		} else if len(sources) == 0 && t.Traits.CommonJS {
 			modules = append(modules, collectedModule(ctx, t, file)...)
 		}
 	}

@@ -117,7 +117,7 @@ func (m Module) chainOf(ctx context.Context, functions *backend.Value) *backend.
 
 // namespaceOf reaches the exports of an ES module that no function leads to. It returns nil if it cannot.
 func (m Module) namespaceOf(ctx context.Context, script *scripts.Script, functions *backend.Value, group string) (found *backend.Value) {
-	if m.Target.Session.Traits.ImportsInEvaluation {
+	if m.Target.Traits.ImportsInEvaluation {
 		importing := backend.Evaluation{Context: m.ID, Code: "import(" + values.Literal(script.URL) + ")" + backend.OwnScript, Await: true, Group: group}
 		if m.Target.Pause() == nil {
 			found, _ = debuggee.Outcome(ctx, m.Target.Backend.Evaluate(importing))

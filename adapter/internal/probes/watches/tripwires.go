@@ -70,7 +70,7 @@ func setTripwires(r debuggee.Realm) (set <-chan struct{}, remove func()) {
 
 // awaitTripwires waits for what setTripwires began, except in Chrome, which answers nothing while it holds a script.
 func awaitTripwires(ctx context.Context, r debuggee.Realm, set <-chan struct{}) {
-	if set != nil && r.Target.Session.Traits.EvaluatesWhileHeld {
+	if set != nil && r.Target.Traits.EvaluatesWhileHeld {
 		select {
 		case <-set:
 		case <-ctx.Done():

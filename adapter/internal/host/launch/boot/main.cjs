@@ -4,6 +4,7 @@
 'use strict';
 
 const fs = require('node:fs');
+const { watchBrowsers } = require('./browsers.cjs');
 const { watchChildren } = require('./children.cjs');
 const { leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously } = require('./streams.cjs');
 const { attempt, wrap } = require('./wrap.cjs');
@@ -106,11 +107,13 @@ function openPost({ launch, pipes }) {
 /**
  * @param {Settings} settings
  * @param {object} letter
+ * @returns {boolean} Whether stepgate will get it.
  */
 function report(settings, letter) {
   const post = attempt(() => openPost(settings));
-  post?.send(letter);
+  const isSent = post?.send(letter) ?? false;
   post?.close();
+  return isSent;
 }
 
 /**
@@ -189,6 +192,7 @@ function start(settings) {
   const network = settings.network && attempt(() => fs.readlinkSync('/proc/self/ns/net'));
   if (network ? network !== settings.network : settings.network && !process.permission) return;
   attempt(() => watchChildren(settings, (command) => reportRestricted(settings, command), (runtime) => report(settings, { runtime })));
+  if (!process.permission) attempt(() => watchBrowsers((browser) => report(settings, { browser })));
   if (!require('node:worker_threads').isMainThread) return;
 
   const isOurs = [0, 1, 2].map((fd) => fd > 0 && leadsToStepgate(fd, settings.pipes));

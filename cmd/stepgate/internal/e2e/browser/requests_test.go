@@ -22,12 +22,15 @@ func (s shop) onBoard(name string, test func(s shop)) {
 	})
 }
 
-// wantCheap checks that the two calls which answer a question cost at most 4 KB.
-func (s shop) wantCheap(first, second debugtest.JSON) {
+// wantCheap checks that the one or two calls which answer a question cost at most 4 KB.
+func (s shop) wantCheap(answers ...debugtest.JSON) {
 	s.t.Helper()
-	bytes := len(first.Text) + len(second.Text)
-	if s.t.Logf("%d bytes", bytes); bytes > 4096 {
-		s.t.Error("that is more than 4 KB")
+	bytes := 0
+	for _, answer := range answers {
+		bytes += len(answer.Text)
+	}
+	if s.t.Logf("%d bytes", bytes); bytes > 4096 || len(answers) > 2 {
+		s.t.Error("that is more than two calls and 4 KB")
 	}
 }
 
