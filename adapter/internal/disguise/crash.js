@@ -9,8 +9,9 @@
  * @param {{name: string, silencer: string}} marks
  * @param {(text: string) => string} restore
  * @param {{rethrown: unknown, fatal: unknown}} entry The global of that name.
+ * @param {WeakMap<object, ErrorSite>} origins
  */
-function keepCrashHeading(process, { name, silencer }, restore, entry) {
+function keepCrashHeading(process, { name, silencer }, restore, entry, origins) {
   /** @type {(name: string) => any} */
   const builtin = (name) => process?.getBuiltinModule?.(name);
   if (!process?.getBuiltinModule) return;
@@ -27,7 +28,7 @@ function keepCrashHeading(process, { name, silencer }, restore, entry) {
     if (originalSource === undefined) return undefined;
     const { sources, sourcesContent } = map.payload;
     const source = sourcesContent?.[sources.indexOf(originalSource)] ?? builtin("node:fs").readFileSync(pathOf(originalSource), "utf8");
-    return `${heading(pathOf(originalSource), originalLine, source.split(/\r?\n/)[originalLine], originalColumn)}\n`;
+    return heading(pathOf(originalSource), originalLine, source.split(/\r?\n/)[originalLine], originalColumn) + (process.version.startsWith("v20.") ? "\n" : "");
   }
 
   /** @type {(wasRethrown: boolean, fromPromise: boolean) => string} */
@@ -43,21 +44,21 @@ function keepCrashHeading(process, { name, silencer }, restore, entry) {
     try {
       const errorObjectId = ask("Runtime.evaluate", { expression: `${name}.fatal` }).result.objectId;
       const details = ask("Runtime.getExceptionDetails", { errorObjectId }).exceptionDetails;
-      // Where V8 captures no stacks for debuggers, only the text of the error's own tells. That has the original column.
-      const frame = details.lineNumber < 0 ? /\n {4}at (?:[^(\n]*\()?(.+):(\d+):(\d+)/.exec(details.exception.description) : null;
-      const lineNumber = frame ? Number(frame[2]) - 1 : details.lineNumber;
+      // Where V8 captures no stacks for debuggers, only the error's own tells, which that evaluation has had formatted.
+      const origin = details.lineNumber < 0 ? origins.get(/** @type {object} */ (entry.fatal)) : undefined;
+      const { lineNumber, columnNumber } = origin ?? details;
       /** @type {(script: any) => string} */
       const nameOf = ({ isModule, url }) => (isModule ? url : pathOf(url));
       /** @type {any} */
       let script;
       session.on("Debugger.scriptParsed", (/** @type {any} */ { params }) => {
-        if (frame ? nameOf(params) === frame[1] : params.scriptId === details.scriptId) script = params;
+        if (origin ? nameOf(params) === origin.name : params.scriptId === details.scriptId) script = params;
       });
       ask("Debugger.enable");
       const running = ask("Debugger.getScriptSource", { scriptId: script.scriptId }).scriptSource.split(/\r\n|[\n\r\u2028\u2029]/)[lineNumber - script.startLine];
       if (!wasRethrown && !running.includes(silencer)) return "";
       const line = restore(running);
-      const before = frame ? line.slice(0, Number(frame[3]) - 1) : restore(running.slice(0, details.columnNumber));
+      const before = restore(running.slice(0, columnNumber));
       const column = (fromPromise ? before : before.replace(/\bthrow[\s(]*$/, "")).length;
       return `${mappedHeading(nameOf(script), lineNumber, column) ?? heading(nameOf(script), lineNumber, line, column)}\n`;
     } finally {

@@ -50,9 +50,9 @@ function disguise(scope, marks) {
   const standIn = new Proxy(toString, traps);
   defineProperty(functions, "toString", { value: standIn });
 
-  const { announce, isMain } = keepStacks(scope, marks.name);
+  const { announce, isMain, origins } = keepStacks(scope, marks.name);
   const entry = Object.assign(announce, { rethrown: undefined, fatal: undefined });
   defineProperty(scope, marks.name, { value: entry, configurable: true });
-  if (isMain) keepCrashHeading(scope.process, marks, restore, entry);
+  if (isMain) keepCrashHeading(scope.process, marks, restore, entry, origins);
   return true;
 }

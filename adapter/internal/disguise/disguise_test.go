@@ -2,6 +2,7 @@ package disguise
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"os"
@@ -82,11 +83,15 @@ func TestAHundredThousandEdits(t *testing.T) {
 }
 
 func TestACrashShowsTheOriginalLine(t *testing.T) {
-	const text = "const two = 2;\nif (two) throw new Error('the end');\n"
+	// The map leads the start of the second line, and its throw, to another file.
+	sourceMap := `{"version":3,"sources":["/a.ts"],"sourcesContent":["first\n  second"],"names":[],"mappings":";AAAA,SACE"}`
+	text := "const two = 2;\nif (two) throw new Error('the end');\n//# sourceMappingURL=data:application/json;base64," + base64.StdEncoding.EncodeToString([]byte(sourceMap))
 	eachNode(t, func(t *testing.T, run func(runtime, text, where string) string) {
-		want := run("", text, "main")
-		if got := run(Runtime, wrapped(t, text), "main"); got != want || !strings.Contains(want, "^") {
-			t.Errorf("it prints alone:\n%s\nand edited:\n%s", want, got)
+		for where, line := range map[string]string{"main": "if (two)", "mapped": "  second"} {
+			want := run("", text, where)
+			if got := run(Runtime, wrapped(t, text), where); got != want || !strings.Contains(want, "\n"+line) {
+				t.Errorf("it prints alone:\n%s\nand edited:\n%s", want, got)
+			}
 		}
 	})
 }

@@ -18,12 +18,14 @@
 
 /** @typedef {(line: number, column: number, back: number, encoded: string) => boolean} Announce What a script calls, back columns after its first edit, which is at that place in its text. */
 
+/** @typedef {{name: string, lineNumber: number, columnNumber: number}} ErrorSite Where an error was made, as the inspector counts. */
+
 /**
  * Corrects the call sites that Error.prepareStackTrace is given. That serves the runtime's
  * own format, its source maps and any handler of the program's, and no map has to change.
  * @param {any} scope
  * @param {string} name
- * @returns {{announce: Announce, isMain: boolean}}
+ * @returns {{announce: Announce, isMain: boolean, origins: WeakMap<object, ErrorSite>}}
  */
 function keepStacks(scope, name) {
   const { apply, defineProperty, deleteProperty, getOwnPropertyDescriptor, set } = Reflect;
@@ -64,10 +66,11 @@ function keepStacks(scope, name) {
 
   // Node turns to the main realm's handler for a realm that has none.
   const answer = withHandler(undefined, () => stackOf({ [request]: true }, 0));
-  const isMain = answer?.[request] !== true;
+  const isMain = !answer?.[request];
   const inNode = !isMain || typeof scope.process?.versions?.node === "string";
-  /** @type {Edited} */
-  const edited = isMain ? { __proto__: null, [request]: true } : answer;
+  /** @type {{edited: Edited, origins: WeakMap<object, ErrorSite>}} */
+  const shared = isMain ? { edited: create(null), origins: new WeakMap() } : answer[request];
+  const { edited, origins } = shared;
 
   /** @type {(shifts: Shifts) => Int32Array} */
   function decodeTable({ encoded, line, column }) {
@@ -151,6 +154,16 @@ function keepStacks(scope, name) {
     sites.length = kept;
   }
 
+  /** @type {(error: object, sites: any[]) => void} */
+  function noteOrigin(error, sites) {
+    for (let i = 0; i < sites.length; i++) {
+      const line = sites[i].getLineNumber();
+      if (line === null) continue;
+      apply(weakSet, origins, [error, { name: sites[i].getScriptNameOrSourceURL(), lineNumber: line - 1, columnNumber: sites[i].getColumnNumber() - 1 }]);
+      return;
+    }
+  }
+
   /** @type {(error: unknown, sites: unknown[]) => string} */
   function plainFormat(error, sites) {
     let text;
@@ -179,7 +192,8 @@ function keepStacks(scope, name) {
     wrapper = known ? /** @type {Function} */ (value) : function (/** @type {any} */ error, /** @type {unknown[]} */ sites) {
       const nested = formatting;
       try {
-        if (hasOwn(error, request)) return edited;
+        if (hasOwn(error, request)) return { [request]: shared };
+        if (inNode && !nested) noteOrigin(error, sites);
         if (!nested) correct(sites);
       } catch {
         // The program has called this with arguments of its own making.
@@ -241,5 +255,5 @@ function keepStacks(scope, name) {
   }
 
   takeProperty();
-  return { announce, isMain };
+  return { announce, isMain, origins };
 }

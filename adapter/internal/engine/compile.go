@@ -81,9 +81,10 @@ type compiling struct {
 	unedited *unedited.Backend
 }
 
-// Unedited returns the place that one of the runtime's own stands for. Only profiles have such places.
-func (t *Target) Unedited(at backend.Location) backend.Location {
-	return t.compiling.unedited.Original(at)
+// Unedited corrects a place that has not come through the Backend: one from a profile, or from call sites that our own code has read.
+func (t *Target) Unedited(spot scripts.Spot) scripts.Spot {
+	spot.At = t.compiling.unedited.Original(spot.Script.Location(spot.At)).At
+	return spot
 }
 
 // Compiles reports whether any point can be compiled into scripts.
@@ -122,7 +123,7 @@ func (t *Target) recognise(announced *backend.Script) (_ scripts.Rewriting, isDr
 }
 
 func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewrite.Site, err error) {
-	s := t.Session
+	s, haltsOnLine := t.Session, false
 	for i, source := range draft.Files(t.ctx) {
 		for _, placed := range s.binding.Naming(source) {
 			s.mu.Lock()
@@ -132,6 +133,7 @@ func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewr
 				return nil, errNoCompiler
 			}
 			// Any other point without a Compiler gets its breakpoints in the rewritten script.
+			haltsOnLine = haltsOnLine || p.Compiler == nil && p.Spec.Function == ""
 			if p.Compiler == nil || Permit(t.ctx, draft, p.Owner) != nil {
 				continue
 			}
@@ -144,6 +146,10 @@ func (t *Target) planDraft(draft *scripts.Script, into *rewriting) (sites []rewr
 				sites = append(sites, s.siteOf(t.ctx, p, draft, c))
 			}
 		}
+	}
+	// It may need a stop at a return, and a function whose calls are followed has none.
+	if haltsOnLine && slices.ContainsFunc(sites, func(site rewrite.Site) bool { return site.Call != nil }) {
+		return nil, errNoCompiler
 	}
 	return sites, nil
 }

@@ -191,8 +191,8 @@ func (l *ledger) resolve(ctx context.Context, frame callFrame) function {
 	if frame.URL == "" || frame.URL == backend.OwnScriptURL || strings.HasPrefix(frame.URL, "wasm:") || frame.LineNumber < 0 {
 		f.name = fmt.Sprintf("%.*s", maxNameChars, cmp.Or(frame.FunctionName, "(anonymous)"))
 	} else {
-		start := l.target.Unedited(script.Location(scripts.Position{Line: frame.LineNumber, Column: frame.ColumnNumber}))
-		f = functionAt(ctx, scripts.Spot{Script: script, At: start.At}, frame.FunctionName)
+		start := scripts.Spot{Script: script, At: scripts.Position{Line: frame.LineNumber, Column: frame.ColumnNumber}}
+		f = functionAt(ctx, l.target.Unedited(start), frame.FunctionName)
 	}
 	l.known[frame] = f
 	return f

@@ -90,7 +90,7 @@ type Frame struct {
 
 // Spot returns the frame's place in the newest script of its name.
 func (f Frame) Spot(t *engine.Target) scripts.Spot {
-	return scripts.Spot{Script: t.Scripts.ScriptOrSuccessor("", f.URL), At: scripts.Position{Line: f.Line, Column: f.Column}}
+	return t.Unedited(scripts.Spot{Script: t.Scripts.ScriptOrSuccessor("", f.URL), At: scripts.Position{Line: f.Line, Column: f.Column}})
 }
 
 // Trace returns the places of a stack.

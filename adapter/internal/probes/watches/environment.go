@@ -21,6 +21,9 @@ func (p *Watcher) wroteEarlier(_ context.Context, record engine.Record) {
 	write := Earlier{key: record.Values[key].Text}
 	for _, stack := range record.Values[key+1:] {
 		if trace := record.Target.Scripts.TraceOf(stack.Text); len(trace) > 0 {
+			for i, spot := range trace {
+				trace[i] = record.Target.Unedited(spot)
+			}
 			write.reads = append(write.reads, trace)
 		}
 	}
