@@ -34,7 +34,7 @@ function keepStacks(scope, name) {
   const { exec } = RegExp.prototype;
   const { get: weakGet, set: weakSet } = WeakMap.prototype;
   const [Numbers, StandIn, Failure] = [Int32Array, Proxy, scope.Error];
-  const { captureStackTrace, prototype: { toString: errorText } } = Failure;
+  const { captureStackTrace } = Failure;
   const HANDLER = "prepareStackTrace";
   const ROW = 5;
   // Under this key, another realm asks the main one for its tables.
@@ -164,14 +164,11 @@ function keepStacks(scope, name) {
     }
   }
 
-  /** @type {(error: unknown, sites: unknown[]) => string} */
+  /** @type {(error: any, sites: unknown[]) => string} */
   function plainFormat(error, sites) {
-    let text;
-    try {
-      text = apply(errorText, error, []);
-    } catch {
-      text = "<error>";
-    }
+    // In here V8 gives its own format, which has the message that the error was made with.
+    let text = `${error.stack}`;
+    for (let i = 0, at; i < sites.length && (at = apply(lastIndexOf, text, ["\n    at "])) >= 0; i++) text = apply(slice, text, [0, at]);
     for (let i = 0; i < sites.length; i++) text += `\n    at ${sites[i]}`;
     return text;
   }

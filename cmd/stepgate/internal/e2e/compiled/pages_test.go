@@ -45,6 +45,18 @@ func TestAPageGivesTheSameRows(t *testing.T) {
 	).Want("probes.0.hits", 6).Want("probes.1.hits", 1).Want("probes.2.hits", 6).Want("probes.3.hits", 4).Want("probes.4.hits", 5)
 }
 
+func TestAPageSeesItsOriginalText(t *testing.T) {
+	project := debugtest.NewProject(t)
+	project.Write("index.html", `<!doctype html><script src="one.js"></script>`)
+	project.Write("one.js", "const half = (n) => n / 2, made = () => Object.assign(new Error('first'), { message: 'second' }).stack.replaceAll(location.origin, '').split('\\n', 2) + half;\n"+
+		"setTimeout(() => {\n  half(2); // @placement\n});\n")
+	debugtest.Chromium(t)
+	probes := []args{{"function": "made"}, {"function": "half"}, project.At("one.js", "placement").With("values", []string{inCondition, "made()"})}
+	answer := project.MCP().Call("trace", args{"url": project.Serve(".") + "/", "probes": probes, "max_hits": 1, "settle_ms": 45000, "timeout_ms": 45000})
+	wantPlacement(t, answer, false)
+	answer.Want("probes.2.rows.0.2", "Error: first,    at made (/one.js:1:55)(n) => n / 2")
+}
+
 // library tells the server how it was loaded. It goes by another origin, which only a local page may reach.
 const library = `(function loaded() {
   const how = /how=(\w+)/.exec(new Error().stack)[1], letters = 'é'.length;
