@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/probes/sent"
@@ -55,6 +56,12 @@ func (p *requestProbe) began(t *engine.Target, entry protocol.NetworkEntry, init
 func (p *requestProbe) locate(ctx context.Context) { sent.Locate(ctx, &p.table) }
 
 func (p *requestProbe) conclude(report *protocol.ProbeReport) []string {
+	for _, s := range p.run.options.Sessions {
+		if lacking, refusal := s.Lacking(ability.ListRequests); lacking != "" {
+			report.Verified = refusal == nil || len(p.run.options.Sessions) > 1
+			return []string{lacking, p.gap}
+		}
+	}
 	if report.Verified = true; p.table.Hits == 0 && !p.run.full() {
 		return []string{"no request was made through fetch, XHR or node:http while it was traced", p.gap}
 	}

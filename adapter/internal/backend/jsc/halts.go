@@ -157,6 +157,7 @@ func (t *Thread) readFrames(h *halt, calls []callFrame) (inWrapper, inExecutor b
 				}
 			}
 		}
+		frame.At = t.pastExport(frame.Location, here)
 		frame.Scopes = h.scopesOf(call.ScopeChain, own, here, c != nil && c.module)
 		h.Frames, h.places = append(h.Frames, frame), append(h.places, here)
 	}

@@ -99,20 +99,19 @@ func (t *Thread) Stops(ctx context.Context, query backend.StopQuery) (stops []ba
 		return nil, nil
 	}
 	var found struct{ Locations []location }
-	err = t.conn.ask(ctx, "Debugger.getBreakpointLocations", params{"start": locationOf(from), "end": location{from.ScriptID, to.Line, to.Column}}, &found)
+	err = t.conn.ask(ctx, "Debugger.getBreakpointLocations", params{"start": location{from.ScriptID, from.At.Line, 0}, "end": location{from.ScriptID, to.Line, to.Column}}, &found)
 	for _, listed := range found.Locations {
 		stop := backend.Stop{At: listed.plain().At}
-		if stop.At.Compare(from.At) < 0 || stop.At.Compare(to) >= 0 {
-			continue
-		}
 		if start.outline != nil {
 			here := start.place(stop.At)
-			if query.OneFunction && here.function != start.function {
+			if query.OneFunction && here.function != start.function || here.onlyExports() {
 				continue
 			}
-			stop.Debugger, stop.Return = here.WordAt(here.offset) == "debugger", here.atClosingBrace()
+			stop.At, stop.Debugger, stop.Return = t.pastExport(listed.plain(), here), here.WordAt(here.offset) == "debugger", here.atClosingBrace()
 		}
-		stops = append(stops, stop)
+		if stop.At.Compare(from.At) >= 0 && stop.At.Compare(to) < 0 {
+			stops = append(stops, stop)
+		}
 	}
 	return stops, cmp.Or(err, ctx.Err())
 }

@@ -44,7 +44,9 @@ func newSites() sites {
 }
 
 // siteName returns the id that the runtime gives a breakpoint at a place. Knowing it, a call need not wait for the one before.
-func siteName(at backend.Location) string {
+// It needs t.mu.
+func (t *Thread) siteName(at backend.Location) string {
+	at = t.runtimePlace(at)
 	return fmt.Sprintf("%s:%d:%d", at.ScriptID, at.At.Line, max(at.At.Column, 0))
 }
 
@@ -84,7 +86,7 @@ func (t *Thread) add(at backend.Location, condition string, why purpose) backend
 	s.last++
 	b := &breakpoint{backend.BreakpointID(strconv.Itoa(s.last)), at, condition, why, t.halts}
 	s.byID[b.id] = b
-	return replyWith(t.changeSite(at, append(slices.Clone(s.byName[siteName(at)]), b)), b.id)
+	return replyWith(t.changeSite(at, append(slices.Clone(s.byName[t.siteName(at)]), b)), b.id)
 }
 
 // remove needs t.mu.
@@ -94,7 +96,7 @@ func (t *Thread) remove(id backend.BreakpointID) *call {
 		return settled(nil)
 	}
 	delete(t.sites.byID, id)
-	return t.changeSite(b.at, slices.DeleteFunc(slices.Clone(t.sites.byName[siteName(b.at)]), func(other *breakpoint) bool { return other == b }))
+	return t.changeSite(b.at, slices.DeleteFunc(slices.Clone(t.sites.byName[t.siteName(b.at)]), func(other *breakpoint) bool { return other == b }))
 }
 
 // removeAll needs t.mu.
@@ -107,7 +109,7 @@ func (t *Thread) removeAll(why purpose) {
 }
 
 func (t *Thread) changeSite(at backend.Location, sharing []*breakpoint) (last *call) {
-	name := siteName(at)
+	name := t.siteName(at)
 	if len(t.sites.byName[name]) > 0 {
 		last = t.conn.send("Debugger.removeBreakpoint", params{"breakpointId": name})
 	}
@@ -116,7 +118,7 @@ func (t *Thread) changeSite(at backend.Location, sharing []*breakpoint) (last *c
 		return last
 	}
 	t.sites.byName[name] = sharing
-	return t.conn.send("Debugger.setBreakpoint", params{"location": locationOf(at), "options": params{"condition": conditionOf(sharing)}})
+	return t.conn.send("Debugger.setBreakpoint", params{"location": locationOf(t.runtimePlace(at)), "options": params{"condition": conditionOf(sharing)}})
 }
 
 // SetBreakpoint implements backend.Debugger.

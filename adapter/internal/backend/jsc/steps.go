@@ -31,14 +31,14 @@ type step struct {
 	awaits bool
 }
 
-// passes reports whether a halt is at no place of its own: past a module's last statement, or at the closing brace that a return statement leads to.
+// passes reports whether a halt is at no place of its own: at an export, past a module's last statement, or at the closing brace that a return statement leads to.
 func (s step) passes(h *halt) bool {
 	top := h.places[0]
 	if s.method == "" || h.Throw != nil || top.outline == nil {
 		return false
 	}
 	if top.function == nil {
-		return len(top.Tokens) < 2 || top.offset >= top.Tokens[len(top.Tokens)-2].End()
+		return top.onlyExports() || len(top.Tokens) < 2 || top.offset >= top.Tokens[len(top.Tokens)-2].End()
 	}
 	return len(h.Frames) == s.depth && top.function == s.from.function && top.atEnd() && s.from.startsWith("return")
 }
@@ -93,7 +93,7 @@ func (t *Thread) leave(method string) backend.Pending {
 	}
 	var missed []*breakpoint
 	if h.held {
-		missed = slices.DeleteFunc(slices.Clone(t.sites.byName[siteName(h.Frames[0].Location)]), func(b *breakpoint) bool { return b.since < t.halts })
+		missed = slices.DeleteFunc(slices.Clone(t.sites.byName[t.siteName(h.Frames[0].Location)]), func(b *breakpoint) bool { return b.since < t.halts })
 	}
 	top := h.places[0]
 	awaits := (method == stepOver || method == stepInto) && top.awaits()

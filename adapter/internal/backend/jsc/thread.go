@@ -58,6 +58,8 @@ type Thread struct {
 	scripts, newest map[string]*script
 	sites           sites
 	holds           holds
+	// exports has the stops that pastExport has moved, by where to.
+	exports map[backend.Location]backend.Location
 	// halt is nil while the thread runs, and halts counts them.
 	halt  *halt
 	halts int
@@ -76,7 +78,7 @@ func Dial(ctx context.Context, url string, options Options) (*Thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Thread{conn: c, options: options, bindings: map[string]bool{}, scripts: map[string]*script{}, newest: map[string]*script{}, sites: newSites(), skipped: map[string]bool{}}
+	t := &Thread{conn: c, options: options, bindings: map[string]bool{}, scripts: map[string]*script{}, newest: map[string]*script{}, sites: newSites(), exports: map[backend.Location]backend.Location{}, skipped: map[string]bool{}}
 	go c.read(t.apply)
 	return t, nil
 }

@@ -63,6 +63,7 @@ func TestBunRefusesByName(t *testing.T) {
 	refused("attach_node", args{"pid": program.PID}, "be attached to by PID")
 	refused("attach_node", args{"port": port}, "be attached to by port")
 	refused("profile", underBun("main.ts").With("kind", "coverage"), "count coverage")
+	agent.Call("trace", underBun("main.ts").With("probes", []args{{"requests": true}})).WantContains("probes.0.message", "Bun cannot list its requests")
 	refused("record", underBun("main.ts"), "be recorded")
 	agent.Call("attach_node", args{"url": url})
 	refused("profile", args{"kind": "memory"}, "give a memory profile")
@@ -144,4 +145,18 @@ setTimeout(() => gates[1].resolve(0), 1);`)
 	agent.WantValue(`mine + require("node:path").sep.length`, "6")
 	agent.WantAt(agent.Call("step_out", nil), "calls.ts", "after")
 	agent.WantValue("[n, got]", "[0, 1]")
+}
+
+// Bun's maps give a closing brace, and the word export, to the line before them.
+func TestBunStopsOnceOnALastLine(t *testing.T) {
+	project, _ := bunProject(t)
+	agent := project.MCP()
+	agent.Launch(underBun("main.ts"), project.At("price.ts", "tax"), project.At("price.ts", "return"), project.At("price.ts", "throw"))
+	agent.Call("get_scope", nil).Find("items", "name", "TAX").Want("preview", "<unavailable>")
+	for _, marker := range []string{"return", "throw"} {
+		agent.Call("resume", nil)
+		agent.WantPause("price.ts", marker).Want("call_stack.1.file", "main.ts")
+	}
+	agent.Call("resume", nil)
+	agent.WantEnd(3)
 }
