@@ -8,7 +8,7 @@ import (
 // LaunchConfig is the body of the standard launch and attach requests. Its
 // attributes have vscode-js-debug's names.
 type LaunchConfig struct {
-	// Type is node, pwa-node, bun, chrome, pwa-chrome or stepgate. With stepgate or
+	// Type is node, pwa-node, bun, deno, chrome, pwa-chrome or stepgate. With stepgate or
 	// none, a URL means a browser.
 	Type    string `json:"type,omitempty"`
 	Name    string `json:"name,omitempty"`

@@ -121,7 +121,7 @@ type Process struct {
 	Cwd           string `json:"cwd"`
 	Ports         []int  `json:"ports"`
 	InspectorPort int    `json:"inspector_port,omitempty"`
-	// Runtime is "bun" or "deno", and left out for Node.
+	// Runtime is "bun", "deno" or "workerd", and left out for Node.
 	Runtime string `json:"runtime,omitempty"`
 }
 

@@ -71,11 +71,15 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
     return found;
   }
 
+  const DENO_MARK = "Deno" in globalThis && Symbol.for("Deno.privateCustomInspect");
+  /** @type {(prototype: object) => boolean} Deno's classes are JavaScript too. It lists no sources, but marks each. */
+  const isDenos = (prototype) => DENO_MARK !== false && hasOwn(prototype, DENO_MARK);
+
   /** @type {(fn: unknown, prototype: object) => boolean} Whether a member of that class is the runtime's own. */
-  const isTrusted = (fn, prototype) => typeof fn === "function" && (isNative(fn) || includes(moduleOf(prototype), functionText(fn)));
+  const isTrusted = (fn, prototype) => typeof fn === "function" && (isNative(fn) || isDenos(prototype) || includes(moduleOf(prototype), functionText(fn)));
 
   /** @type {(prototype: object) => boolean} Whether a class is the runtime's. */
-  const defines = (prototype) => isNative(field(prototype, "constructor")) || moduleOf(prototype) !== "";
+  const defines = (prototype) => isNative(field(prototype, "constructor")) || isDenos(prototype) || moduleOf(prototype) !== "";
 
   /**
    * How to read the instances of a class.

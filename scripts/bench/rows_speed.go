@@ -24,7 +24,8 @@ func rows() []row {
 		loadRow("load-esm", "1,000 ES modules", esm),
 		loadRow("load-cjs", "1,000 CommonJS modules", cjs),
 		attachedRow(),
-	}, runtimeRows("Bun", "bun", "@oven/bun-*/bin/bun*", small), traceRows(tested), liveRows(), goRows(), growthRows(esm), boundsRows(small))
+	}, runtimeRows("Bun", "bun", "@oven/bun-*/bin/bun*", small), runtimeRows("Deno", "deno", "@deno/*/deno*", small), workerdRows(small),
+		traceRows(tested), liveRows(), goRows(), growthRows(esm), boundsRows(small))
 }
 
 // untilBreakpoint measures from the debugger's start.

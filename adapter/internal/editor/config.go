@@ -27,7 +27,7 @@ import (
 
 func kindOf(config protocol.LaunchConfig) (protocol.Kind, error) {
 	switch strings.TrimPrefix(config.Type, "pwa-") {
-	case "node", "bun":
+	case "node", "bun", "deno":
 		return protocol.KindNode, nil
 	case "chrome", "msedge":
 		return protocol.KindBrowser, nil
@@ -37,13 +37,15 @@ func kindOf(config protocol.LaunchConfig) (protocol.Kind, error) {
 		}
 		return protocol.KindNode, nil
 	}
-	return "", protocol.Errorf(protocol.CodeInvalidArg, "type %.50q is not one that stepgate debugs; use node, pwa-node, bun, chrome, pwa-chrome or stepgate", config.Type)
+	return "", protocol.Errorf(protocol.CodeInvalidArg, "type %.50q is not one that stepgate debugs; use node, pwa-node, bun, deno, chrome, pwa-chrome or stepgate", config.Type)
 }
 
-// asNode translates a configuration of the type bun, whose attributes are those of Bun's own extension.
+// asNode translates a configuration of the type deno, or of the type bun, whose attributes are those of Bun's own extension.
 func asNode(config protocol.LaunchConfig, launches bool) protocol.LaunchConfig {
 	config.RuntimeExecutable = cmp.Or(config.RuntimeExecutable, config.Runtime)
 	switch {
+	case config.Type == "deno" && launches:
+		config.RuntimeExecutable = cmp.Or(config.RuntimeExecutable, "deno")
 	case config.Type != "bun":
 	case launches:
 		config.RuntimeExecutable = cmp.Or(config.RuntimeExecutable, "bun")

@@ -98,7 +98,7 @@ func (t *Target) actLater(action runcontrol.Action, h *halt, m *move, result *ou
 	case runcontrol.ReleaseBound:
 		t.releaseBound(h)
 	case runcontrol.MarkEntry:
-		t.markEntry(h, action.InLoader)
+		t.markEntry(h, action)
 	case runcontrol.MarkReturns:
 		t.guide.MarkReturns(t.ctx, h.stack())
 	case runcontrol.MarkCaller:

@@ -2,9 +2,11 @@ package engine
 
 import (
 	"path/filepath"
+	"slices"
 
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine/binding"
+	"stepgate/adapter/internal/engine/runcontrol"
 	"stepgate/adapter/internal/engine/scripts"
 )
 
@@ -56,8 +58,19 @@ func (e *Entry) words() []string {
 	return []string{binding.FileWord(e.File)}
 }
 
+func (t *Target) awaitsEntry() bool {
+	t.Session.mu.Lock()
+	defer t.Session.mu.Unlock()
+	return t.Session.entryFor(t) != nil
+}
+
 // isEntry reports whether the program's entry is in a script that is held.
 func (t *Target) isEntry(h *halt, script *scripts.Script) bool {
+	// A module that only declares things is held at its end, with nothing to show.
+	return t.hasEntry(script, h.Frames[0].Returned == nil)
+}
+
+func (t *Target) hasEntry(script *scripts.Script, hasStatements bool) bool {
 	s := t.Session
 	s.mu.Lock()
 	entry := s.entryFor(t)
@@ -69,24 +82,43 @@ func (t *Target) isEntry(h *halt, script *scripts.Script) bool {
 	if entry == nil || script == nil || script.URL == "" {
 		return false
 	}
-	// A module that only declares things is held at its end, with nothing to show.
 	self := script.Self()
-	runsFirst := entry.File == "" && h.Frames[0].Returned == nil && filepath.IsAbs(self.Name) && !scripts.InDependency(self.Name) && !self.Skipped()
+	runsFirst := entry.File == "" && hasStatements && filepath.IsAbs(self.Name) && !scripts.InDependency(self.Name) && !self.Skipped()
 	return runsFirst || script.ComesFrom(t.ctx, main)
 }
 
-func (t *Target) markEntry(h *halt, inLoader bool) {
+func (t *Target) markEntry(h *halt, how runcontrol.MarkEntry) {
 	s := t.Session
 	s.mu.Lock()
 	if s.entry != nil {
 		s.entry.target = t
 	}
 	s.mu.Unlock()
-	if inLoader {
+	switch {
+	case how.InLoader:
 		t.guide.AddMarker(t.Host.(ModuleHolder).BreakInModule(t.ctx, h.Frames[0].ID))
-	} else {
+	case how.Parsed:
+		for _, spot := range h.entries {
+			t.guide.Mark(spot.Script, spot.At)
+		}
+	default:
 		t.guide.Mark(h.spots[0].Script, h.spots[0].At)
 	}
+}
+
+// parsedEntries returns the first statement of each module so far that may have the entry.
+func (t *Target) parsedEntries() (found []scripts.Spot) {
+	for _, script := range t.Session.Project.Scripts(false) {
+		if TargetOf(script) != t || !t.hasEntry(script, true) {
+			continue
+		}
+		stops, _ := script.StopsBetween(t.ctx, script.Start, script.PastEnd(), false) // Without them there is nothing to mark.
+		first := slices.IndexFunc(stops, func(stop backend.Stop) bool { return !scripts.Spot{Script: script, At: stop.At}.InAnyFunction(t.ctx) })
+		if first >= 0 && t.hasEntry(script, !stops[first].Return) {
+			found = append(found, scripts.Spot{Script: script, At: stops[first].At})
+		}
+	}
+	return found
 }
 
 // replayEntry gives the points that were set during the entry pause, on the very

@@ -31,6 +31,8 @@ type halt struct {
 	exception *wantedThrow
 	// shown is the latest pause that was made of the halt.
 	shown *Pause
+	// entries holds the places at which a program that has yet to start may have its entry.
+	entries []scripts.Spot
 	// atEntry is the breakpoint that was already at the place of an entry pause.
 	atEntry *binding.PhysicalBreakpoint
 }
@@ -82,6 +84,12 @@ func (t *Target) describe(h *halt, reports waiting) runcontrol.Stop {
 	}
 	top := h.spots[0]
 	stop.URL, stop.Line, stop.Internal, stop.Returning = top.Script.URL, top.At.Line, top.Script.Internal(), h.Frames[0].Returned != nil
+	if t.Traits.ParsesBeforeStart && h.Reasons.Has(backend.Started) && t.awaitsEntry() {
+		if stop.ShowsStart = t.isEntry(h, top.Script); !stop.ShowsStart {
+			h.entries = t.parsedEntries()
+			stop.EntryAhead = len(h.entries) > 0
+		}
+	}
 	// No breakpoint is hit by what a compiled capture calls.
 	if stop.Added = h.addedFrames(); stop.URL != backend.WakeURL && (stop.Added == 0 || h.signal || h.Throw != nil) {
 		t.showPoints(h, reports, h.Breakpoints)

@@ -24,6 +24,12 @@ type Traits struct {
 	// LoaderCatchesThrows says that the module loader catches what leaves a module's
 	// top level, only to end the program with it. The runtime then predicts such a throw as caught.
 	LoaderCatchesThrows bool
+	// Reporters has parts of the names of files that call the program, and catch what it throws only to report that.
+	// It needs LoaderCatchesThrows.
+	Reporters []string
+	// ParsesBeforeStart says that a launched program's first modules are parsed before they can be held.
+	// It then halts before the first statement of any, with the reason Started.
+	ParsesBeforeStart bool
 	// ReportsEveryUncaught says that no program can keep an uncaught error from being reported.
 	ReportsEveryUncaught bool
 	// ImportsInEvaluation says that import() works in evaluated code.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func (t *Target) goesUncaught(h *halt) bool {
 	if h.Throw.Uncaught || !t.Traits.LoaderCatchesThrows {
 		return h.Throw.Uncaught
 	}
-	if t.leavesModule(h) {
+	if t.reachesReporter(h) || t.leavesModule(h) {
 		return true
 	}
 	s.mu.Lock()
@@ -47,11 +48,38 @@ func (t *Target) leavesModule(h *halt) bool {
 	for _, awaiter := range t.Scripts.Awaiters(h.Throw.Value.Description) {
 		path = append(path, awaiter.Spot)
 		// That stack also follows a promise through its catch method.
-		if lines, line := awaiter.Script.Self().Lines(), awaiter.At.Line; lines == nil || line >= lines.LineCount() || strings.Contains(lines.Line(line), ".catch(") {
+		if mayCatchPromise(awaiter.Spot) {
 			return false
 		}
 		if awaiter.Anonymous && awaiter.Script.Module {
 			return !t.catches(path...)
+		}
+	}
+	return false
+}
+
+func mayCatchPromise(spot scripts.Spot) bool {
+	lines, line := spot.Script.Self().Lines(), spot.At.Line
+	return lines == nil || line >= lines.LineCount() || strings.Contains(lines.Line(line), ".catch(")
+}
+
+// reachesReporter reports whether a throw gets to one of Traits.Reporters, with no try on the way.
+func (t *Target) reachesReporter(h *halt) bool {
+	if len(t.Traits.Reporters) == 0 {
+		return false
+	}
+	path := slices.Clone(h.spots)
+	for _, awaiter := range t.Scripts.Awaiters(h.Throw.Value.Description) {
+		path = append(path, awaiter.Spot)
+	}
+	for i, spot := range path {
+		name := filepath.ToSlash(spot.Locate(t.ctx).Source.Name)
+		switch internal := spot.Script.Internal(); {
+		case i > 0 && slices.ContainsFunc(t.Traits.Reporters, func(part string) bool { return strings.Contains(name, part) }):
+			// The runtime's own do not await what they call, so its prediction holds for a rejection.
+			return !internal || !h.Throw.Rejection
+		case internal && i > 0, !internal && (t.catches(spot) || h.Throw.Rejection && mayCatchPromise(spot)):
+			return false
 		}
 	}
 	return false

@@ -148,7 +148,7 @@ func (r *Recording) add(t *engine.Target) *track {
 			}
 		}
 	}
-	if r.options.InTerminal && t.Process {
+	if r.options.InTerminal && t.Process && k.guard.host != nil {
 		k.guard.holdInterrupt(func() { r.Leaving(t) })
 	}
 	r.tracks = append(r.tracks, k)
@@ -163,7 +163,7 @@ func (r *Recording) Starting(t *engine.Target) {
 		return
 	}
 	k := r.add(t)
-	if t.Process && t.ID() != "" {
+	if t.Process && t.ID() != "" && k.guard.host != nil {
 		k.guard.holdTermination(func() { r.Leaving(t) })
 	}
 	k.instrument.start()

@@ -13,7 +13,9 @@ import (
 	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/host/bun"
 	"stepgate/adapter/internal/host/chrome"
+	"stepgate/adapter/internal/host/deno"
 	"stepgate/adapter/internal/host/node"
+	"stepgate/adapter/internal/host/workerd"
 )
 
 const pagePath = "../../../docs/runtimes.md"
@@ -21,6 +23,8 @@ const pagePath = "../../../docs/runtimes.md"
 var runtimes = []ability.Runtime{
 	node.Runtime,
 	bun.Runtime,
+	deno.Runtime,
+	workerd.Runtime,
 	chrome.Runtime,
 }
 

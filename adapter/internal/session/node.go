@@ -14,9 +14,11 @@ import (
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/host/bun"
 	"stepgate/adapter/internal/host/chrome"
+	"stepgate/adapter/internal/host/deno"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/host/node"
+	"stepgate/adapter/internal/host/workerd"
 	"stepgate/adapter/internal/host/wrapper"
 	"stepgate/adapter/protocol"
 )
@@ -27,7 +29,7 @@ const (
 )
 
 // guests lists the hosts of the other runtimes that a command may start.
-var guests = []guest.Host{bun.Expect, chrome.Guest}
+var guests = []guest.Host{bun.Expect, deno.Expect, workerd.Expect, chrome.Guest}
 
 // LaunchNode launches a command in a session that is not listed yet, and holds it.
 func (s *Session) LaunchNode(ctx context.Context, options engine.Options, spec launch.NodeSpec, entry *engine.Entry) (*node.Launched, error) {
@@ -114,6 +116,9 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 	s.Output = ConsoleOnly
 	s.Traits = Traits{HasCommonJS: true, InterruptsToEvaluate: true}
 	s.foreignProcess = args.PID != 0 || !isPageSocket(endpoint.URL)
+	if isListed, err := s.attachListed(ctx, options, args.PID, endpoint); isListed {
+		return err
+	}
 	if tree := wrapper.Of(ctx, args.PID); tree != nil {
 		programs := func(ctx context.Context) []int {
 			return slices.DeleteFunc(tree.Programs(ctx), func(pid int) bool { return grant.PermitProcess(pid) != nil })
@@ -137,9 +142,9 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 		s.Session, err = bun.Attach(ctx, s.followOutgoing(options), endpoint)
 		return err
 	}
-	s.attached, err = node.Attach(ctx, s.followOutgoing(options), args.PID, endpoint)
+	program, err := node.Attach(ctx, s.followOutgoing(options), args.PID, endpoint)
 	if err == nil {
-		s.Session, s.inspectorURL = s.attached.Session, s.attached.Endpoint().URL
+		s.Session, s.attached, s.inspectorURL = program.Session, program, program.Endpoint().URL
 	}
 	return err
 }

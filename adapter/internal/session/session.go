@@ -15,7 +15,6 @@ import (
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/handles"
 	"stepgate/adapter/internal/host/chrome"
-	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/internal/probes/sent"
 	"stepgate/adapter/internal/taps/outgoing"
@@ -56,7 +55,7 @@ type Session struct {
 	root      confine.Root
 	reach     access.Reach
 	// attached and inspectorURL are set for a Node process that was attached to.
-	attached     *node.Attached
+	attached     attachment
 	inspectorURL string
 	// foreignProcess is set, before the attach, for a process that the client can neither launch nor navigate.
 	foreignProcess bool

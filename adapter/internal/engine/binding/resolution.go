@@ -39,6 +39,10 @@ func (p *Point) resolve(ctx context.Context, source *scripts.Source) resolution 
 	if err != nil {
 		return refused(err)
 	}
+	unreachable := func(claim Claim) string { return scripts.Spot{Script: source.Script, At: claim.At}.Unreachable(ctx) }
+	if len(claims) > 0 && !slices.ContainsFunc(claims, func(claim Claim) bool { return unreachable(claim) == "" }) {
+		return resolution{reason: ReasonRefused, problem: unreachable(claims[0])}
+	}
 	result := resolution{claims: claims}
 	for _, claim := range claims {
 		place := source.Place(ctx, claim.At)

@@ -68,8 +68,8 @@ const (
 
 // Markers are breakpoints that last for one step.
 type (
-	// MarkEntry marks the first statement of the script that is held.
-	MarkEntry struct{ InLoader bool }
+	// MarkEntry marks the first statement of the script that is held, or with Parsed that of each which may be the entry.
+	MarkEntry struct{ InLoader, Parsed bool }
 	// MarkReturns marks the top function's returns, since V8 shows a return value only there.
 	MarkReturns struct{}
 	// MarkCaller marks where the first frame from that index on that is not skipped may go on.

@@ -104,6 +104,10 @@ func (d *decision) atStart(inLoader bool) bool {
 		d.step = step{goal: toEntry}
 		d.do(MarkEntry{InLoader: inLoader})
 		d.resume()
+	case s.EntryAhead:
+		d.step = step{goal: toEntry}
+		d.do(MarkEntry{Parsed: true})
+		d.resume()
 	case !held && !s.Reasons.Has(backend.Started):
 		return false
 	case !held && s.ShowsStart:

@@ -29,6 +29,8 @@ type Stop struct {
 	OwnThrows bool
 	// ShowsStart says that clients want the halt of a program that was told to stop at its start.
 	ShowsStart bool
+	// EntryAhead says that such a halt comes before the pause that a launch asked for, whose script will not be held.
+	EntryAhead bool
 
 	// The rest takes work to find out, and is asked for only where it decides.
 	Answers map[Question]Answer

@@ -67,6 +67,14 @@ func (p Spot) InAnyFunction(ctx context.Context) bool {
 	return index != nil && Inside(index.Functions(), p.Script.local(p.At))
 }
 
+// Unreachable says why the runtime never stops at the spot for a debugger, or is empty.
+func (p Spot) Unreachable(ctx context.Context) string {
+	if why := p.Script.traits().MissesLoad; why != "" && p.Script.Names(ctx) != nil && !p.InAnyFunction(ctx) {
+		return why
+	}
+	return ""
+}
+
 // Function returns the author's name and place of the function that starts at the spot.
 func (p Spot) Function(ctx context.Context, generatedName string) (string, Location) {
 	if generatedName == "" && p.At == p.Script.Start {

@@ -29,6 +29,8 @@ type Traits struct {
 	Internal []string
 	// Unannounced, if set, returns the URL of a script that the runtime uses and never announces, or "".
 	Unannounced func(id string) string
+	// MissesLoad, if set, says why no breakpoint can be hit at a script's top level.
+	MissesLoad string
 	// LocalFiles says that scripts are read from a disk, and may name any file on
 	// it. Otherwise they come from a server, which is not trusted with this machine's files.
 	LocalFiles bool

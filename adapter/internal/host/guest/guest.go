@@ -20,6 +20,8 @@ type Launch struct {
 	// Join takes a process that waits for its debugger. It blocks until the launch has taken it, and reports
 	// false if that has ended. The host must then let the process run.
 	Join func(Process) bool
+	// Meet adds a function that is called with each process of the launch, while that is held. It must not wait.
+	Meet func(func(*engine.Target, launch.Inspector))
 }
 
 // Host prepares a launch for its runtime. leave, which may be nil, is called once the whole tree has ended.

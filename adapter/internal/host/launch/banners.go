@@ -6,12 +6,13 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // banner matches what Node's inspector prints, and the lines that the bootloader writes among that.
 var banner = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:Debugger (?:listening|ending) on ws://\S+/[0-9a-f-]{36}|Debugger attached\.|` +
-		`For help, see: https://nodejs\.org/\S*|Waiting for the debugger to disconnect\.\.\.|` +
+		`Debugger session (?:started\.|ended(?: \(.*\))?)|For help, see: https://nodejs\.org/\S*|Waiting for the debugger to disconnect\.\.\.|` +
 		scratchPattern + `: (?:opened|joined|\{.*\}))\r?\n`)
 })
 
@@ -23,6 +24,8 @@ type bannerFilter struct {
 	launch string
 	// post gets the URL of each inspector that opens, and the letters of processes that cannot reach the mailbox.
 	post func(letter)
+	// deno, if not nil, says whether Deno may be writing too. Its banners come unannounced.
+	deno *atomic.Bool
 
 	helpDue, attachedDue, waitingDue int
 }
@@ -66,6 +69,8 @@ func (f *bannerFilter) isBanner(line string) bool {
 		return true
 	}
 	switch {
+	case f.deno != nil && f.deno.Load() && isDenoBanner(line):
+		return true
 	case strings.HasPrefix(line, "Debugger ending on "):
 		f.helpDue++
 		return true

@@ -31,6 +31,8 @@ const (
 type bootSettings struct {
 	Launch       string   `json:"launch"`
 	Preload      string   `json:"preload"`
+	DenoPreload  string   `json:"denoPreload"`
+	DenoProject  bool     `json:"denoProject"`
 	Restricted   string   `json:"restricted"`
 	OtherRuntime string   `json:"otherRuntime"`
 	Port         int      `json:"port"`
@@ -43,6 +45,7 @@ type bootSettings struct {
 func newBootSettings(dir string, spec NodeSpec) bootSettings {
 	return bootSettings{
 		Launch: filepath.Base(dir), Preload: preloadOption(dir), Restricted: restrictedPattern, OtherRuntime: otherRuntimePattern,
+		DenoPreload: denoOption(dir), DenoProject: isDenoProject(spec.Dir),
 		Port: spec.InspectPort, Pipes: []string{}, Network: networkOf(os.Getpid()),
 		Marker: newMarker(), MarkConsole: spec.MarkConsole && spec.Terminal == nil && spec.RunInTerminal == nil,
 	}

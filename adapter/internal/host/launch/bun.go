@@ -17,9 +17,9 @@ func RunsBun(ctx context.Context, pid int) bool {
 	return name == "bun" || name == "bunx" || name == "bun-profile"
 }
 
-// describeBun names no inspector's port, since that alone cannot be attached to.
-func describeBun(ctx context.Context, pid int) protocol.Process {
-	p := protocol.Process{PID: pid, Runtime: "bun", Command: commandOf(ctx, pid), Cwd: ProcessDir(pid), Ports: []int{}}
+// describePorts names no inspector's port, for a runtime whose own port cannot be attached to.
+func describePorts(ctx context.Context, pid int, runtime string) protocol.Process {
+	p := protocol.Process{PID: pid, Runtime: runtime, Command: commandOf(ctx, pid), Cwd: ProcessDir(pid), Ports: []int{}}
 	for _, socket := range listeners(ctx, pid) {
 		p.Ports = append(p.Ports, socket.port)
 	}

@@ -60,7 +60,7 @@ func (e environment) marked(dir string) environment {
 }
 
 var outerBootloader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`--require[ =](?:"[^"]*|[^"\s]*)` + scratchPattern + `[/\\]+` + regexp.QuoteMeta(bootloaderFile) + `"? ?`)
+	return regexp.MustCompile(`--require[ =](?:"[^"]*|[^"\s]*)` + scratchPattern + `[/\\]+` + regexp.QuoteMeta(bootloaderFile) + `"? ?(?:` + regexp.QuoteMeta(denoHold) + ` ?)?`)
 })
 
 // preloadOption returns the words of NODE_OPTIONS that load the bootloader in dir.
@@ -107,13 +107,17 @@ func nodeCommand(executable string, args []string, dir string, env environment, 
 	cmd.Dir = dir
 	preload := ""
 	command := strings.Join(append([]string{filepath.Base(path)}, args...), " ")
-	if name := otherRuntimeIn(command); name != "" {
+	name := otherRuntimeIn(command)
+	if name != "" {
 		post(letter{Runtime: name})
 	}
 	switch {
 	case !isFile(filepath.Join(scratchDir, bootloaderFile)):
 	case deniesInspector(command, env.get("NODE_OPTIONS")):
 		post(letter{Restricted: command})
+	case name == "deno" || isDenoProject(dir):
+		post(letter{Runtime: "deno"})
+		preload = denoOption(scratchDir)
 	default:
 		preload = preloadOption(scratchDir)
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -110,10 +112,12 @@ func wrap(scratchDir, executable string, args []string, send func(letter)) (code
 	if err != nil {
 		return 1, err
 	}
+	var deno atomic.Bool
+	deno.Store(strings.Contains(environment(cmd.Env).get("NODE_OPTIONS"), denoHold))
 	stderr, err := openOutlet(&decoder{
 		marker:  []byte(newMarker()),
 		emit:    func(data []byte, _ bool) { _, _ = os.Stderr.Write(data) },
-		banners: bannerFilter{launch: filepath.Base(scratchDir), post: send},
+		banners: bannerFilter{launch: filepath.Base(scratchDir), post: send, deno: &deno},
 	})
 	if err != nil {
 		return 1, err

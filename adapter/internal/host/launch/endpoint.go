@@ -210,6 +210,19 @@ func (d debugPort) node(ctx context.Context) (Endpoint, error) {
 	return Endpoint{}, fmt.Errorf("%w: it lists no Node process", errNotInspector)
 }
 
+// Programs lists all that the inspector at an endpoint's port serves.
+func Programs(ctx context.Context, at Endpoint) (programs []Endpoint, err error) {
+	d := debugPort{at.Host, at.Port, at.Remote}
+	var targets []listing
+	err = d.get(ctx, "/json/list", &targets)
+	for _, target := range targets {
+		if endpoint, err := d.endpoint(target); err == nil && target.Type == "node" {
+			programs = append(programs, endpoint)
+		}
+	}
+	return programs, err
+}
+
 func (d debugPort) browser(ctx context.Context) (Endpoint, error) {
 	var version listing
 	if err := d.get(ctx, "/json/version", &version); err != nil {

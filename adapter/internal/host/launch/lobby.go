@@ -46,6 +46,8 @@ type letter struct {
 	Runtime string `json:"runtime,omitempty"`
 	// Browser is one that has just opened its debugging port.
 	Browser *startedBrowser `json:"browser,omitempty"`
+	// UnheldDeno comes from a Deno that was started without denoOption.
+	UnheldDeno bool `json:"unheldDeno,omitempty"`
 	// Listening is the URL in a banner.
 	Listening string `json:"listening,omitempty"`
 	// Wrapper comes from the wrapper in an editor's terminal.
@@ -65,6 +67,9 @@ type lobby struct {
 	otherRuntime atomic.Pointer[string]
 	// onBrowser is NodeSpec.Browser.
 	onBrowser atomic.Pointer[func(context.Context, string)]
+	sighted   atomic.Pointer[map[string]func(members func() []int)]
+	// expectsDeno and unheldDeno say that such letters have come.
+	expectsDeno, unheldDeno atomic.Bool
 
 	// open ends when the lobby closes.
 	open   context.Context
@@ -112,7 +117,9 @@ func (l *lobby) receive(got letter) {
 	case got.Restricted != "":
 		l.restricted.CompareAndSwap(nil, &got.Restricted)
 	case got.Runtime != "":
-		l.otherRuntime.CompareAndSwap(nil, &got.Runtime)
+		l.sawRuntime(got.Runtime)
+	case got.UnheldDeno:
+		l.unheldDeno.Store(true)
 	case got.Browser != nil:
 		l.spawn(func() { l.admitBrowser(*got.Browser) })
 	case got.Held != nil:

@@ -40,6 +40,9 @@ type NodeSpec struct {
 	// Browser, if set, is given the ws:// address of each browser that a Node process starts for a debugger
 	// of its own. That process waits until it returns.
 	Browser func(ctx context.Context, url string)
+	// Sighted has, by the same names, what to call each time that a command is seen to start that runtime.
+	// It is given the function that lists the tree's processes, and must not block.
+	Sighted map[string]func(members func() []int)
 	// NoDebug runs the program without opening any inspector.
 	NoDebug bool
 	// MarkConsole asks for Output.Echo.
@@ -127,6 +130,7 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 	}
 	p.guests = spec.Guests
 	p.lobby.onBrowser.Store(&spec.Browser)
+	p.lobby.sighted.Store(&spec.Sighted)
 	settings := newBootSettings(p.scratch.dir, spec)
 	install := func() error {
 		if spec.NoDebug {
@@ -170,7 +174,7 @@ func (p *Program) start(ctx context.Context, spec NodeSpec) (err error) {
 // openStreams returns the program's ends of its standard streams. stdin may be nil.
 func (p *Program) openStreams(spec NodeSpec, settings *bootSettings) (stdin, stdout, stderr *os.File, err error) {
 	open := func(stream string, terminal io.Writer) *os.File {
-		d := &decoder{marker: []byte(settings.Marker), banners: bannerFilter{launch: settings.Launch, post: p.lobby.receive}, emit: func([]byte, bool) {}}
+		d := &decoder{marker: []byte(settings.Marker), banners: bannerFilter{launch: settings.Launch, post: p.lobby.receive, deno: &p.lobby.expectsDeno}, emit: func([]byte, bool) {}}
 		if terminal != nil {
 			d.emit = func(data []byte, _ bool) { _, _ = terminal.Write(data) }
 		} else if spec.Output != nil {
@@ -237,13 +241,10 @@ func (p *Program) Undebugged() string {
 	if command := p.lobby.restricted.Load(); command != nil {
 		return explainRestricted(*command)
 	}
-	if title := p.otherRuntime(); title != "" {
-		if why, hosted := p.guests[title]; hosted {
-			return why
-		}
-		return explainOtherRuntime(title)
+	if p.lobby.unheldDeno.Load() {
+		return unheldDeno
 	}
-	return ""
+	return p.guests[p.otherRuntime()]
 }
 
 // Scratch is where the processes of a launch can leave files for us.

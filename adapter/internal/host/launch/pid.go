@@ -55,6 +55,11 @@ func OpenByPID(ctx context.Context, pid int, connect func(Endpoint) error) error
 // open signals the process, and waits for its inspector.
 func (l *ledger) open(ctx context.Context, search *inspectorSearch) (endpoint Endpoint, err error) {
 	pid := l.pid
+	if RunsDeno(ctx, pid) {
+		if err := checkDenoCanOpen(ctx, pid); err != nil {
+			return endpoint, err
+		}
+	}
 	if err := l.ask(ctx); err != nil {
 		return endpoint, err
 	}
@@ -139,7 +144,7 @@ func checkProcess(ctx context.Context, pid int) error {
 	switch {
 	case err != nil:
 		return protocol.Errorf(protocol.CodeAttachFailed, "cannot tell what process %d runs: %v. Start the program with --inspect and attach by port.", pid, err)
-	case !nodeName().MatchString(filepath.Base(executable)):
+	case !nodeName().MatchString(filepath.Base(executable)) && !RunsDeno(ctx, pid):
 		return protocol.Errorf(protocol.CodeNotNode, "process %d runs %s, not Node, and was left alone. %s", pid, executable, next)
 	case !sharesNetwork(pid):
 		return protocol.Errorf(protocol.CodeAttachFailed, "process %d has a network of its own, as in a container, so its inspector is out of reach. Run stepgate there, or publish its --inspect port and attach to that.", pid)
@@ -153,11 +158,15 @@ func checkPortIsFree(ctx context.Context, pid int) error {
 	if !held || holder == pid {
 		return nil
 	}
-	who := "another user's process"
-	if holder != 0 {
-		who = fmt.Sprintf("process %d (%s)", holder, commandOf(ctx, holder))
+	return protocol.Errorf(protocol.CodeAttachFailed, "process %d cannot open its inspector, because %s holds port %d. Free that port, or restart the program with --inspect-port=0.", pid, nameHolder(ctx, holder), port)
+}
+
+// nameHolder words what portHolder has found.
+func nameHolder(ctx context.Context, pid int) string {
+	if pid == 0 {
+		return "another user's process"
 	}
-	return protocol.Errorf(protocol.CodeAttachFailed, "process %d cannot open its inspector, because %s holds port %d. Free that port, or restart the program with --inspect-port=0.", pid, who, port)
+	return fmt.Sprintf("process %d (%s)", pid, commandOf(ctx, pid))
 }
 
 func notOpened(ctx context.Context, pid int) error {
@@ -193,6 +202,9 @@ func (s *inspectorSearch) among(ctx context.Context, candidates []listener) (End
 
 // likelyInspectors returns those of a process's sockets that are not known to be its own servers.
 func likelyInspectors(ctx context.Context, pid int) []listener {
+	if RunsDeno(ctx, pid) {
+		return denoInspectors(ctx, pid)
+	}
 	fds, byLoop := offMainLoop(pid)
 	// Listing sockets takes milliseconds, since the system goes through all that it has.
 	if byLoop && len(fds) == 0 {

@@ -52,7 +52,11 @@ func Processes(ctx context.Context) ([]protocol.Process, error) {
 		if IsNode(ctx, int(pid)) && isOwn(ctx, int(pid)) && !isOurLauncher(ctx, int(pid)) {
 			list = append(list, describe(ctx, int(pid)))
 		} else if RunsBun(ctx, int(pid)) && isOwn(ctx, int(pid)) {
-			list = append(list, describeBun(ctx, int(pid)))
+			list = append(list, describePorts(ctx, int(pid), "bun"))
+		} else if RunsWorkerd(ctx, int(pid)) && isOwn(ctx, int(pid)) {
+			list = append(list, describePorts(ctx, int(pid), "workerd"))
+		} else if RunsDeno(ctx, int(pid)) && isOwn(ctx, int(pid)) {
+			list = append(list, describeDeno(ctx, int(pid)))
 		}
 	}
 	return list, nil

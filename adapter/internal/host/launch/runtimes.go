@@ -1,7 +1,7 @@
 package launch
 
 import (
-	"fmt"
+	"context"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -17,12 +17,28 @@ var otherRuntimeCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.M
 // runtimeTitles has the names that otherRuntimePattern gives, as their makers write them.
 var runtimeTitles = map[string]string{"bun": "Bun", "deno": "Deno", "workerd": "workerd"}
 
+// RunsWorkerd reports whether a process's executable is workerd.
+func RunsWorkerd(ctx context.Context, pid int) bool {
+	executable, _ := processOf(pid).ExeWithContext(ctx)
+	return otherRuntimeIn(filepath.Base(executable)) == "workerd"
+}
+
 // otherRuntimeIn returns the runtime that a command line runs, or "".
 func otherRuntimeIn(command string) string {
 	if match := otherRuntimeCommand().FindStringSubmatch(command); match != nil {
 		return match[1]
 	}
 	return ""
+}
+
+func (l *lobby) sawRuntime(name string) {
+	l.otherRuntime.CompareAndSwap(nil, &name)
+	if name == "deno" {
+		l.expectsDeno.Store(true)
+	}
+	if all := l.sighted.Load(); all != nil && (*all)[runtimeTitles[name]] != nil {
+		(*all)[runtimeTitles[name]](l.tree.members)
+	}
 }
 
 // otherRuntime returns the first such runtime that the program was seen to start, or "".
@@ -40,8 +56,4 @@ func (p *Program) otherRuntime() string {
 		return runtimeTitles[*name]
 	}
 	return ""
-}
-
-func explainOtherRuntime(title string) string {
-	return fmt.Sprintf("the command runs %s, whose code runs without a debugger: stepgate debugs Node, Bun and Chrome. Run that code with Node to debug it", title)
 }

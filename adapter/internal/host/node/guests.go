@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync"
 
+	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 )
@@ -14,6 +15,8 @@ type guests struct {
 	arrivals chan guest.Process
 	// refuse makes every later process run undebugged, and leave frees what the hosts hold. Both may be called twice.
 	refuse, leave func()
+	// greeters is complete before the command starts.
+	greeters []func(*engine.Target, launch.Inspector)
 }
 
 // expect returns the launch's Prepare. refuse and leave must follow, also if that fails.
@@ -34,12 +37,14 @@ func (g *guests) expect(ctx context.Context, hosts []guest.Host, starting guest.
 			return false
 		}
 	}
+	starting.Meet = func(greet func(*engine.Target, launch.Inspector)) { g.greeters = append(g.greeters, greet) }
 	return func(spec *launch.NodeSpec, dir string) error {
 		if spec.NoDebug {
 			return nil
 		}
 		given := spec.Env
 		spec.Env, spec.Guests = map[string]*string{}, map[string]string{}
+		spec.Sighted = map[string]func(func() []int){}
 		maps.Copy(spec.Env, given)
 		starting.Spec, starting.Dir = spec, dir
 		for _, prepare := range hosts {

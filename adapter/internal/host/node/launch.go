@@ -136,6 +136,9 @@ func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
 
 // admit lets a process that has been adopted run, once the session is released.
 func (n *Launched) admit(t *engine.Target, inspector launch.Inspector) {
+	for _, greet := range n.guests.greeters {
+		greet(t, inspector)
+	}
 	n.Session.OfferEntry(t, inspector.Script)
 	if inspector.Script != "" || inspector.PID == n.PID && !n.pausesAtEntry {
 		n.startedOnce.Do(func() {

@@ -16,6 +16,7 @@ var otherRuntimes = []struct {
 	major, minor  int
 }{
 	{"Bun", "bun", 1, 5},
+	{"Deno", "deno", 2, 9},
 }
 
 // checkOtherRuntimes says nothing of one that is not installed. It reports whether any works.

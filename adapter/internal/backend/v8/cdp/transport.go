@@ -38,7 +38,9 @@ func Dial(ctx context.Context, url string) (*Conn, error) {
 		// A redirect could lead to a host that the caller never allowed.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	socket, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // The library owns the body.
+	// Wrangler takes a client that names itself for a browser, and asks it for an origin.
+	nameless := http.Header{"User-Agent": {""}}
+	socket, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client, HTTPHeader: nameless}) //nolint:bodyclose // The library owns the body.
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the inspector: %w", err)
 	}

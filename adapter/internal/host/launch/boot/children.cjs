@@ -15,11 +15,13 @@ const BANNER_BYTES = 1024;
  * @param {(command: string) => void} reportRestricted Gets each command that is started without the bootloader.
  * @param {(name: string) => void} reportRuntime Gets the name of each runtime other than Node that is started.
  */
-function watchChildren({ launch, preload, restricted, otherRuntime }, reportRestricted, reportRuntime) {
+function watchChildren({ launch, preload, denoPreload, denoProject, restricted, otherRuntime }, reportRestricted, reportRuntime) {
   /** @param {SpawnOptions} options */
-  function noteRuntime({ args = [] }) {
+  function noteRuntime({ args = [], envPairs = [] }) {
     const name = new RegExp(otherRuntime).exec(args.join(' '))?.[1];
     if (name) reportRuntime(name);
+    const at = name === 'deno' || denoProject ? envPairs.findIndex((pair) => pair.startsWith('NODE_OPTIONS=')) : -1;
+    if (at >= 0) envPairs[at] = envPairs[at].replace(preload, () => denoPreload);
   }
 
   /**

@@ -16,6 +16,8 @@ const { closeSync, fstatSync, openSync, statSync, writeSync } = fs;
  * @typedef {object} Settings
  * @property {string} launch The launch's name, which starts the lines that we write among the banners.
  * @property {string} preload The option that loads this file.
+ * @property {string} denoPreload What takes its place for a command that may run Deno.
+ * @property {boolean} denoProject Says that any command may.
  * @property {string} restricted The pattern of a command that turns Node's permission model on.
  * @property {string} otherRuntime The pattern of a command that runs another runtime than Node.
  * @property {number} port The inspector port of the first process, or 0.
@@ -186,6 +188,13 @@ function isInspectorDenied() {
 
 /** @param {Settings} settings */
 function start(settings) {
+  if ('Deno' in globalThis) {
+    // Anything more could ask for a permission.
+    if (leadsToStepgate(2, settings.pipes)) writeSync(2, `${settings.launch}: {"unheldDeno":true}\n`);
+    return;
+  }
+  // Tools that find --inspect there act on it.
+  if (process.env.NODE_OPTIONS?.includes(settings.denoPreload)) process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(settings.denoPreload, () => settings.preload);
   // The entry has to stay, since Node's test runner requires its preloads twice.
   Object.defineProperty(require.cache, __filename, { enumerable: false });
   // From another network namespace, stepgate could not reach the inspector.

@@ -51,26 +51,19 @@ func TestFileThatMayBeInABundleWithoutAMapIsNotCalledUnloaded(t *testing.T) {
 
 func TestCommandThatRunsAnotherRuntime(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("the stand-ins for the runtimes are shell scripts")
+		t.Skip("the stand-in for the runtime is a shell script")
 	}
 	project, unloaded, _ := idle(t)
-	for _, name := range []string{"deno", "workerd"} {
-		project.Write("node_modules/.bin/"+name, "#!/bin/sh\n")
-		if err := os.Chmod(project.Path("node_modules/.bin/"+name), 0o755); err != nil {
-			t.Fatal(err)
-		}
+	project.Write("node_modules/.bin/workerd", "#!/bin/sh\n")
+	if err := os.Chmod(project.Path("node_modules/.bin/workerd"), 0o755); err != nil {
+		t.Fatal(err)
 	}
-	project.Write("deno.js", `require("node:child_process").execSync("node_modules/.bin/deno run later.js");`)
 	project.Write("workerd.js", `require("node:child_process").spawn("node_modules/.bin/workerd", ["serve"]);`)
 
 	agent := project.MCP()
-	for title, call := range map[string]args{
-		"Deno": running("deno.js", unloaded), "workerd": running("workerd.js", unloaded),
-	} {
-		wantWithout(t, agent.Call("trace", call).WantContains("note", "runs "+title).Text, "never", "not loaded")
-	}
+	wantWithout(t, agent.Call("trace", running("workerd.js", unloaded)).WantContains("note", "runs workerd").Text, "never", "not loaded")
 	agent.Fail("launch_node", args{"command": "workerd", "args": []string{"serve"}}, "launch_failed").WantContains("message", "runs workerd")
-	wantWithout(t, agent.Launch(args{"script": "deno.js"}, unloaded).WantContains("message", "runs Deno").Str("message"), "not loaded")
+	wantWithout(t, agent.Launch(args{"script": "workerd.js"}, unloaded).WantContains("message", "runs workerd").Str("message"), "not loaded")
 
 	trace := project.Stepgate("trace", "later.js:1", "hit", "--", "workerd", "serve")
 	trace.Wait()

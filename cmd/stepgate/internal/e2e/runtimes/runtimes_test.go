@@ -30,6 +30,13 @@ var runtimes = []runtime{
 		name: "Bun", command: "bun", editorType: "bun", inspect: []string{"--inspect=127.0.0.1:0"},
 		prepare: func(_ *testing.T, p *debugtest.Project) { p.Install("bun") },
 	},
+	{
+		name: "Deno", command: "deno", editorType: "deno", run: []string{"run", "--allow-read"}, inspect: []string{"--inspect=127.0.0.1:0"},
+		prepare: func(_ *testing.T, p *debugtest.Project) {
+			p.Install("deno")
+			p.Env = append(p.Env, "NO_COLOR=1")
+		},
+	},
 }
 
 func useNodeForTypeScript(t *testing.T, project *debugtest.Project) {

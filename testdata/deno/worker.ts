@@ -1,0 +1,3 @@
+const answer: number = 7;
+postMessage(answer); // @post
+close();

@@ -1,0 +1,21 @@
+const rate: number = 2; // @load
+
+function total(price: number): number {
+  const due = price * rate; // @due
+  return due; // @return
+}
+
+export default {
+  async fetch(request: Request): Promise<Response> {
+    const url = new URL(request.url);
+    await Promise.resolve();
+    try {
+      JSON.parse("{");
+    } catch {
+      console.log("serving", url.pathname); // @log
+    }
+    if (url.pathname === "/fail") throw new RangeError("no such page"); // @throw
+    for (let left = url.pathname === "/spin" ? 2e7 : 0; left > 0; left--);
+    return new Response(`due ${total(21)}`);
+  },
+};
