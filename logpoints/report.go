@@ -59,7 +59,7 @@ func Decode(payload string) (Report, error) {
 }
 
 // stamp is a report's time and how long it took, in milliseconds. It is
-// written as both in an array, as the time alone, or as minus the other alone.
+// written as both in an array, as the time alone, or as the other alone with a minus.
 type stamp struct{ at, took int64 }
 
 func (s *stamp) UnmarshalJSON(data []byte) (err error) {

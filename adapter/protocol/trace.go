@@ -46,9 +46,9 @@ type Probe struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
 	Column   int      `json:"column,omitempty" desc:"From 0"`
-	Values   []string `json:"values,omitempty" desc:"Expressions, read before the line runs; default the locals"`
+	Values   []string `json:"values,omitempty" desc:"Expressions, read before the line or call runs; default the locals"`
 	When     string   `json:"when,omitempty"`
-	Function string   `json:"function,omitempty" desc:"Each call's arguments and result"`
+	Function string   `json:"function,omitempty" desc:"Each call's arguments, result and caller; also built-ins, e.g. fetch"`
 	Lines    bool     `json:"lines,omitempty" desc:"Also the lines each call ran"`
 	// Exceptions is ExceptionsUncaught or ExceptionsMine.
 	Exceptions string `json:"exceptions,omitempty" enum:"uncaught,mine" desc:"mine: any throw through your code, even if caught"`

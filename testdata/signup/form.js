@@ -7,6 +7,6 @@ document.forms[0].onsubmit = (event) => {
 };
 
 tidier.onmessage = async ({ data }) => {
-  const { status } = await fetch("/users", { method: "POST", body: JSON.stringify({ name: data }) });
+  const { status } = await fetch("/users", { method: "POST", body: JSON.stringify({ name: data }) }); // @post
   location.href = "/welcome"; // @answered
 };

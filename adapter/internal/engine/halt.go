@@ -17,7 +17,7 @@ type halt struct {
 	number int
 	// spots holds where each of Frames is.
 	spots []scripts.Spot
-	// signal is set for a halt in a watched object's setter, whose frames are left out.
+	// signal is set for a halt in a watched object's setter, whose frames are left out, and for one at a breakpoint that signals.
 	signal bool
 	// newest is the last script that was announced before the halt.
 	newest *scripts.Script
@@ -48,6 +48,7 @@ func (t *Target) halted(event *backend.Halt) {
 	}
 	var reports waiting
 	t.drive(runcontrol.Halted{}, func() {
+		h.signal = h.signal || len(h.Breakpoints) > 0 && !slices.ContainsFunc(h.Breakpoints, func(id backend.BreakpointID) bool { return !t.signalling[id] })
 		t.control.halt, h.number, reports = h, t.control.state.Halt+1, t.takeWaiting()
 		if h.modulesHeld = t.modulesHeld; h.Reasons.Has(backend.Held) {
 			t.modulesHeld, t.watch.holdsNext = max(h.modulesHeld-1, 0), false

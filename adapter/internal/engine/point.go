@@ -180,6 +180,16 @@ func (s *Session) AddSignal(p *Point, sink Sink) int {
 	return s.addCapture(&capture{Capture: Capture{Stop: true, Sink: sink}, point: p})
 }
 
+// SignalAt has the halts at a breakpoint that the caller has set count as signals. Its condition reports to one.
+func (t *Target) SignalAt(id backend.BreakpointID) {
+	t.Session.mu.Lock()
+	defer t.Session.mu.Unlock()
+	if t.signalling == nil {
+		t.signalling = map[backend.BreakpointID]bool{}
+	}
+	t.signalling[id] = true
+}
+
 // AddReporter is AddSignal for code that does not halt. Its reports must have no Ticket.
 func (s *Session) AddReporter(p *Point, sink Sink) int {
 	return s.addCapture(&capture{Capture: Capture{Sink: sink}, point: p})

@@ -81,6 +81,8 @@ type Target struct {
 	modulesHeld int
 	// printing belongs to the last console entry with objects. Only the reader uses it.
 	printing *values.Printed
+	// signalling holds the breakpoints that were given to SignalAt. They stay, since a halt may follow their removal.
+	signalling map[backend.BreakpointID]bool
 	// pinnedLogs counts the console calls whose arguments the runtime keeps alive for us.
 	pinnedLogs int
 	// freeingLogs is set while their release is due.

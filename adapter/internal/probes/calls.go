@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,10 +71,7 @@ func (p *functionProbe) entered(f *traced, record engine.Record) {
 			c.row = p.newRow(record)
 		}
 		if c.row != nil {
-			for i, argument := range read[3:] {
-				p.table.Record(c.row, f.Params[i], argument)
-			}
-			c.row.Cells[returnColumn] = table.Fixed(table.Tagged("pending", true))
+			p.begin(c.row, f, read[3:], record.Target, record.Halt.Frames[1:])
 			if p.Lines {
 				c.row.Cells[linesColumn] = &c.path
 			}
@@ -400,6 +398,15 @@ func (p *functionProbe) conclude(*protocol.ProbeReport) (sentences []string) {
 	p.end(func(c *call) bool { return c.threw != "" && (!c.doubtful || !c.mixed && doubtful <= p.asyncThrows) })
 	if slices.ContainsFunc(p.open, func(c *call) bool { return c.threw != "" }) {
 		sentences = append(sentences, `a call shown as pending may have been rejected; add {"exceptions":"mine"} to see`)
+	}
+	if len(p.labels) > 1 {
+		p.table.Trailing = append(p.table.Trailing, placeColumn)
+	}
+	if p.labels["built-in"] {
+		sentences = append(sentences, "a built-in's result is not seen")
+	}
+	if p.builtIn != nil && p.builtIn.foreign > 0 {
+		sentences = append(sentences, fmt.Sprintf("%d calls that did not come from %s are left out", p.builtIn.foreign, cmp.Or(p.File, "the project's code")))
 	}
 	if p.guessed {
 		sentences = append(sentences, "overlapping calls changed their parameters, so a result or a line may stand in the wrong row")

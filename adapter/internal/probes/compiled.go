@@ -86,7 +86,7 @@ type callKey struct {
 // compiledFunction is one copy of a function that tells of each call's start and end itself, so nothing is guessed.
 type compiledFunction struct {
 	*functionProbe
-	params []string
+	drafted *traced
 	// loaded has the script that runs.
 	loaded atomic.Pointer[traced]
 }
@@ -102,8 +102,9 @@ func (p *functionProbe) compile(ctx context.Context, source *scripts.Source) (co
 		if len(stops) == 0 {
 			return nil, errNeedsHalts
 		}
-		c, first := &compiledFunction{functionProbe: p, params: f.Params}, scripts.Spot{Script: f.script, At: stops[0].At}
-		start := engine.Capture{At: first.At, When: debuggee.Generated(ctx, first, p.When)[0], Values: debuggee.Generated(ctx, first, f.Params...), Sink: c.started}
+		c, first := &compiledFunction{functionProbe: p, drafted: f}, scripts.Spot{Script: f.script, At: stops[0].At}
+		caller, detailed := rewrite.Caller(engine.TargetOf(source.Script).Session.Global(), p.number)
+		start := engine.Capture{At: first.At, When: debuggee.Generated(ctx, first, p.When)[0], Values: p.readsAtStart(ctx, f, first, caller, detailed), Sink: c.started}
 		function, call := f.Function, &engine.CompiledCall{Body: f.Body, Async: f.Async && !f.Generator, Ended: c.ended, Signal: c.lookAtPromise}
 		lowered := p.Lines && isLowered(ctx, source, f, stops, all)
 		if p.Lines {
@@ -154,10 +155,7 @@ func (f *compiledFunction) started(_ context.Context, record engine.Record) {
 		if added == nil {
 			return
 		}
-		for i, argument := range table.ValuesOf(record.Report)[:min(len(f.params), len(record.Values))] {
-			f.table.Record(added, f.params[i], argument)
-		}
-		added.Cells[returnColumn] = table.Fixed(table.Tagged("pending", true))
+		f.begin(added, f.drafted, table.ValuesOf(record.Report), record.Target, nil)
 		if len(f.unended) >= maxUnendedCalls {
 			maps.DeleteFunc(f.unended, func(_ callKey, waiting *call) bool { return !f.table.Shows(waiting.row) })
 		}

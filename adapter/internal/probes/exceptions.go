@@ -137,6 +137,8 @@ func (p *exceptionProbe) thrown(ctx context.Context, stop *engine.Pause) {
 		return
 	}
 	t := stop.Target
+	// The compiled hits that came before must get their turns first.
+	t.FlushRecords(ctx)
 	seen := &throw{target: t, whole: wholeText(stop.Exception), place: stop.Frames[0].Spot, predicted: stop.Uncaught}
 	var summary [2]string
 	if r := (debuggee.Realm{Target: t, ID: t.Backend.ContextOf(stop.Exception.ObjectID)}); r.ID != 0 && r.Install(ctx) == nil {

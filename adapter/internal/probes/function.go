@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/names"
+	"stepgate/adapter/internal/probes/builtins"
 	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/probes/snippet"
 )
@@ -33,6 +35,11 @@ type functionProbe struct {
 	name string
 	// key names the probe's state in the debuggee, as a JavaScript string.
 	key string
+	// number names it in compiled code.
+	number int64
+	// builtIn is nil unless the name may be a built-in's, and defined is set once a source has a function of that name.
+	builtIn *builtInPart
+	defined atomic.Bool
 
 	// The rest is guarded by Run.mu.
 	// open holds the calls that have not been seen to end, oldest first, and promised those that returned a pending promise.
@@ -53,6 +60,9 @@ type functionProbe struct {
 	recomputed int
 	// hiddenReturns says why they are.
 	hiddenReturns string
+	// labels holds those of the functions that were found, and stacks the callers of compiled calls.
+	labels map[string]bool
+	stacks map[stackKey]scripts.Trace
 }
 
 // traced is one generated copy of the function.
@@ -63,6 +73,9 @@ type traced struct {
 	loops bool
 	// identity is the code that tells calls apart by their arguments, at the first statement.
 	identity string
+	// label is its name and place, and hasThis says that its code uses this.
+	label   string
+	hasThis bool
 }
 
 // suspends reports whether calls can overlap without nesting.
@@ -77,16 +90,33 @@ func (f *traced) holds(frame *engine.Frame) bool {
 }
 
 func newFunctionProbe(p *probe) *functionProbe {
-	p.table.Trailing = []string{returnColumn, throwColumn, linesColumn}
+	p.table.Trailing, p.table.Added = []string{returnColumn, throwColumn, linesColumn}, []string{thisColumn, callerColumn}
+	var builtIn *builtInPart
+	if name := strings.TrimSuffix(strings.TrimSpace(p.Function), "()"); builtins.Names(name) {
+		builtIn = &builtInPart{tap: builtins.New(p.Probe, name)}
+		for i := range builtins.MaxArguments {
+			p.table.Trailing = append(p.table.Trailing, argumentColumn(i))
+		}
+	}
+	for _, value := range p.Values {
+		if !slices.Contains(p.table.Trailing, value) {
+			p.table.Trailing = append(p.table.Trailing, value)
+		}
+	}
+	number := debuggee.NewKey()
 	return &functionProbe{
+		number: number, builtIn: builtIn, labels: map[string]bool{}, stacks: map[stackKey]scripts.Trace{},
 		probe: p, name: strings.NewReplacer(".prototype.", ".", "()", "").Replace(strings.TrimSpace(p.Function)),
-		key: fmt.Sprintf(`"%d"`, debuggee.NewKey()), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*call{},
+		key: fmt.Sprintf(`"%d"`, number), running: map[*engine.Target]*call{}, inStep: map[*traced]bool{}, unended: map[callKey]*call{},
 	}
 }
 
-func (p *functionProbe) arm(_ *engine.Session, armed *engine.Point) {
+func (p *functionProbe) arm(s *engine.Session, armed *engine.Point) {
 	armed.Spec.Function, armed.Stops = p.name, true
 	armed.Plan, armed.Thrown, armed.Leaving = p.plan, p.thrown, p.leaving
+	if p.builtIn != nil {
+		p.armBuiltIn(s, armed)
+	}
 }
 
 func (p *functionProbe) plan(ctx context.Context, source *scripts.Source) ([]engine.Capture, string, error) {
@@ -106,7 +136,9 @@ func (p *functionProbe) planEach(ctx context.Context, source *scripts.Source, pl
 			}
 			continue
 		}
-		more, err := plan(&traced{Function: f, script: source.Script}, functions)
+		copied := &traced{Function: f, script: source.Script}
+		p.introduce(ctx, copied, source)
+		more, err := plan(copied, functions)
 		if err != nil {
 			return nil, "", err
 		}
@@ -165,7 +197,7 @@ func (p *functionProbe) planFunction(ctx context.Context, source *scripts.Source
 	f.identity = identity(first)
 	captures := []engine.Capture{{
 		At: first.At, When: debuggee.Generated(ctx, first, p.When)[0], Stop: true,
-		Values: append([]string{f.identity, ownPromise, opening}, debuggee.Generated(ctx, first, f.Params...)...),
+		Values: append([]string{f.identity, ownPromise, opening}, p.readsAtStart(ctx, f, first, "1", "true")...),
 		Sink:   func(_ context.Context, record engine.Record) { p.entered(f, record) },
 	}}
 	for _, at := range p.stations(ctx, source, f, stops) {

@@ -83,6 +83,8 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 	}
 	switch {
 	case p.table.Hits > 0 || !status.Verified() || p.Writes != "":
+	case p.tapOf() != nil && p.misses == 0 && p.rests == 0:
+		sentences = append(sentences, "no call from the project's code was seen while it was traced")
 	case p.misses > 0 && p.rests > 0:
 		sentences = append(sentences, fmt.Sprintf("it ran %d times while it was on, and when was false", p.misses))
 	case p.misses > 0:

@@ -200,7 +200,7 @@ func (p *probe) describe(ctx context.Context) error {
 		}
 		armed.Spec.File = file
 		p.listener.arm(s, armed)
-		if listener, ok := p.listener.(compiler); ok && p.run.options.Compile {
+		if listener, ok := p.listener.(compiler); ok && p.run.options.Compile && p.tapOf() == nil {
 			armed.Compiler = &engine.Compiler{Plan: listener.compile, AtOnce: p.streams()}
 		}
 		p.armed[s] = armed
@@ -234,6 +234,8 @@ func (r *Run) Prepare(ctx context.Context) {
 	for _, p := range r.probes {
 		if writes, ok := p.listener.(*writeProbe); ok {
 			writes.watcher.Reach(ctx)
+		} else if p.tapOf() != nil {
+			p.reachBuiltIn(ctx)
 		}
 	}
 	wantsStacks := slices.ContainsFunc(r.probes, func(p *probe) bool { return p.Line == 0 && !p.Requests || p.Writes != "" })
@@ -282,6 +284,9 @@ func (p *probe) missed(record engine.Record) {
 }
 
 func (p *probe) remove(ctx context.Context) {
+	if tap := p.tapOf(); tap != nil {
+		tap.Close()
+	}
 	if requests, ok := p.listener.(*requestProbe); ok {
 		requests.gap = requests.stop()
 	}
@@ -323,7 +328,14 @@ func (r *Run) State() State {
 }
 
 // status returns the best of the probe's statuses in its sessions.
-func (p *probe) status() (best binding.Status) {
+func (p *probe) status() binding.Status {
+	if calls, ok := p.listener.(*functionProbe); ok && p.tapOf() != nil {
+		return calls.builtInStatus(p.bestStatus())
+	}
+	return p.bestStatus()
+}
+
+func (p *probe) bestStatus() (best binding.Status) {
 	for s, armed := range p.armed {
 		if armed.Plan == nil {
 			continue

@@ -60,8 +60,8 @@ func (p *probe) spent(s *engine.Session, cost budget.Cost) {
 
 // rest takes the probe out of its programs until the account can pay for it again.
 func (p *probe) rest(ctx context.Context, overdrawn *account.Account) {
-	if p.Writes != "" {
-		// A silent watch would still slow each read and write of its object, so it ends for good.
+	if p.Writes != "" || p.tapOf() != nil {
+		// A silent watch or tap would still slow each use of its object, so it ends for good.
 		p.remove(context.WithoutCancel(ctx))
 		overdrawn.Spend(watchCost)
 		// The account ends with the trace, so traces that each ended at once could take most of the program's time.

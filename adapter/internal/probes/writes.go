@@ -46,6 +46,8 @@ func (p *writeProbe) addRow(record engine.Record, frames table.Stack) *table.Row
 func (p *writeProbe) wrote(ctx context.Context, record engine.Record) {
 	frames := table.Stack{}
 	if record.Halt != nil {
+		// The compiled hits that came before must get their turns first.
+		record.Target.FlushRecords(ctx)
 		frames = debuggee.StackOf(ctx, record.Halt)
 	}
 	p.note(func() {

@@ -37,6 +37,12 @@ func (s Site) code(global string, report func(hooks string) string) (string, err
 	return fmt.Sprintf("const %[1]s=%[2]s.c;if(!(%[1]s.b||%[1]s.still||%[1]s.resting[%[4]d])){%[1]s.b=true;try{%[3]s}finally{%[1]s.b=false}}", hooks, global, code, s.Point), nil
 }
 
+// Caller returns the code of a call's value that has the places it was called from, as in a stack, or 1 while a probe's
+// calls come too fast. Only values that depend on detailed, which then says whether it has, may follow it.
+func Caller(global string, probe int64) (code, detailed string) {
+	return fmt.Sprintf("%s.c.w(%d)", global, probe), global + ".c.d"
+}
+
 // inline returns an expression on one line, in parentheses.
 func inline(source string) (string, error) {
 	tokens, ok := jssyntax.Tokenize(source, jssyntax.JavaScript)

@@ -26,6 +26,7 @@
  * @typedef {object} Entry
  * @property {Site} site
  * @property {string} text The report's last fields.
+ * @property {number} time
  * @property {number} call 0 for a line.
  * @property {Entry | undefined} start That of the call which this belongs to.
  * @property {boolean} wanted Whether it is sent even from the middle of a batch.
@@ -60,6 +61,14 @@ function startHooks(scope, helper, realm, disguise) {
   const UNREAD_HITS = 2000;
 
   let sentAtOnce = 0;
+
+  // A call's caller and its this take some µs to read. Each probe may for so many calls at once, and then for so many a second.
+  const DETAILS = { burst: 1000, perSecond: 250, frames: 10 };
+  /** @type {Record<number, {left: number, counted: number}>} */
+  const details = bare({});
+  // Such values come and go, so their kinds are not weighed.
+  let weighs = true;
+
   let values = "";
   /** @type {unknown[]} The values themselves. What an expression threw is in a Thrown. */
   const noted = bare([]);
@@ -101,6 +110,7 @@ function startHooks(scope, helper, realm, disguise) {
   function open() {
     values = "";
     kinds = notedCount = 0;
+    weighs = true;
     missesBefore = kit.hidden.misses();
     started = now();
   }
@@ -110,7 +120,7 @@ function startHooks(scope, helper, realm, disguise) {
     const encoded = encode(value);
     values += `,${encoded}`;
     noted[notedCount++] = value;
-    kinds = (kinds * 31 + kindOf(value, encoded)) | 0;
+    if (weighs) kinds = (kinds * 31 + kindOf(value, encoded)) | 0;
   }
 
   /** @type {(time: number, cost: number) => boolean} */
@@ -193,6 +203,18 @@ function startHooks(scope, helper, realm, disguise) {
     t: outbox.failed,
     o: open,
     v: note,
+    /** Says that the latest `w` gave places. */
+    d: false,
+    /** @type {(probe: number) => string | 1} Gives the places that the running function was called from, or 1 while calls come too fast. */
+    w(probe) {
+      const credit = (details[probe] ??= { left: DETAILS.burst, counted: started });
+      const earned = credit.left + (started > credit.counted ? ((started - credit.counted) * DETAILS.perSecond) / 1000 : 0);
+      hooks.d = earned >= 1;
+      credit.left = (earned < DETAILS.burst ? earned : DETAILS.burst) - (hooks.d ? 1 : 0);
+      credit.counted = started;
+      weighs = false;
+      return hooks.d ? (helper.probes().placesBelow(hooks.w, 1, DETAILS.frames) ?? "") : 1;
+    },
     /** @type {(thrown: unknown) => void} */
     x(thrown) {
       values += `,${encodeThrown(thrown)}`;
@@ -239,7 +261,7 @@ function startHooks(scope, helper, realm, disguise) {
     },
   };
   helper.c = hooks;
-  keepApart(helper, hooks);
+  keepApart(helper, hooks, outbox.catchUp);
 }
 
 /**
@@ -289,10 +311,10 @@ function createOutbox({ shapes: { bare }, reports: { encodeThrown }, send }, rea
     }
     let lines = "";
     for (let i = 0; i < taken.length; i++) {
-      const { site, start, dropped, call, text } = taken[i];
+      const { site, start, dropped, call, time, text } = taken[i];
       if (dropped) site.skipped++;
       if (dropped || start?.dropped) continue;
-      lines += `${site.skipped + 1} ${call} [${site.id},${-site.took},${text}]\n`;
+      lines += `${site.skipped + 1} ${call} [${site.id},[${time},${site.took}],${text}]\n`;
       site.skipped = site.took = 0;
     }
     return lines;
@@ -362,6 +384,7 @@ function createOutbox({ shapes: { bare }, reports: { encodeThrown }, send }, rea
   return {
     close,
     flush,
+    catchUp: () => void (entries.length > 0 && flush()),
     /** @type {(id: number) => void} */
     missed(id) {
       const site = siteOf(id);
@@ -379,7 +402,7 @@ function createOutbox({ shapes: { bare }, reports: { encodeThrown }, send }, rea
     add(id, call, text, start, kinds, time, took, urgent) {
       const site = siteOf(id);
       /** @type {Entry} */
-      const entry = { site, text, call, start, wanted: ++site.hits <= EXAMINED_HITS, dropped: false, async: false };
+      const entry = { site, text, time, call, start, wanted: ++site.hits <= EXAMINED_HITS, dropped: false, async: false };
       if (kinds !== site.kinds && site.hits > EXAMINED_HITS && site.changes++ < MAX_CHANGES) {
         (start ?? entry).wanted = true;
         if (site.latest) (site.latest.start ?? site.latest).wanted = true;
@@ -406,8 +429,9 @@ function createOutbox({ shapes: { bare }, reports: { encodeThrown }, send }, rea
  * V8 turns breakpoints off while a condition runs. This does the same between conditions and compiled sites, both ways.
  * @param {any} helper
  * @param {{b: boolean}} hooks
+ * @param {() => void} catchUp Sends the hits that are gathered, which a condition's must not overtake.
  */
-function keepApart(helper, hooks) {
+function keepApart(helper, hooks, catchUp) {
   const { s } = helper;
   let inCondition = false;
   helper.s = () => {
@@ -421,7 +445,8 @@ function keepApart(helper, hooks) {
     hooks.b = inCondition = false;
     return report(id, more);
   };
-  helper.r = ending(helper.r);
+  const { r } = helper;
+  helper.r = ending((id, halt) => (catchUp(), r(id, halt)));
   helper.f = ending(helper.f);
   helper.t = ending(helper.t);
 }

@@ -46,8 +46,8 @@ func Probe(spec protocol.Probe) (protocol.Code, string) {
 		return protocol.CodeInvalidArg, "has a column, which counts from 0 and needs line"
 	case spec.Line > 0 && spec.File == "":
 		return protocol.CodeMissingArg, "needs file beside line"
-	case len(spec.Values) > 0 && (spec.Line == 0 || spec.Writes != ""):
-		return protocol.CodeInvalidArg, "has values, which only a probe with line takes"
+	case len(spec.Values) > 0 && (spec.Line == 0 && spec.Function == "" || spec.Writes != ""):
+		return protocol.CodeInvalidArg, "has values, which only a probe of a line or a function takes"
 	case len(spec.Values) > MaxValues:
 		return protocol.CodeLimitExceeded, fmt.Sprintf("has more than %d values; use a second probe", MaxValues)
 	case spec.When != "" && spec.Line == 0 && spec.Function == "":

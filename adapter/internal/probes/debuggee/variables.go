@@ -85,3 +85,12 @@ func StackOf(ctx context.Context, stop *engine.Pause) (frames table.Stack) {
 	}
 	return slices.Compact(frames)
 }
+
+// TraceOf returns the places in the text of a stack that our code in a debuggee has taken. It may run on the reader.
+func TraceOf(t *engine.Target, stack string) scripts.Trace {
+	trace := t.Scripts.TraceOf(stack)
+	for i, spot := range trace {
+		trace[i] = t.Unedited(spot)
+	}
+	return trace
+}

@@ -69,9 +69,17 @@ function createProbes(kit) {
   /** @type {(name: string) => any} */
   const builtin = (name) => process?.getBuiltinModule?.(name) ?? (nodeRequire?.extensions && nodeRequire(name));
 
+  /** @type {(skipped: number) => boolean} For the condition at a built-in's start, below which that many frames are the condition's and the built-in's. */
+  function calledByProgram(skipped) {
+    return sites.placesBelow(calledByProgram, skipped, 1, true) !== undefined;
+  }
+
   return bare({
     ...createWatches(kit, sites),
     held,
+    builtin,
+    placesBelow: sites.placesBelow,
+    calledByProgram,
     hold,
     /** @type {Record<string, boolean>} Which function probes have a call under way. */
     open: bare({}),

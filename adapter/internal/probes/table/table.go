@@ -25,8 +25,9 @@ var cellLimits = []int{2500, 600, rowCellBytes, 60, 20}
 
 // Row is one hit. Its cells may be filled in later, as a call's result is.
 type Row struct {
-	// turn is number without the hits that got no row.
+	// turn counts the rows of its group, and so leaves out the hits that got none.
 	number, turn int
+	group        string
 	Cells        map[string]Cell
 	// Moment is when and where the hit was.
 	Moment Moment
@@ -46,6 +47,8 @@ type Table struct {
 	oddities    oddities
 	// skimmed counts the hits that got no row.
 	skimmed int
+	// turns counts the rows of each group.
+	turns map[string]int
 	// digest may be nil, and remark says what it did to the rows.
 	digest *Digest
 	remark string
@@ -54,13 +57,22 @@ type Table struct {
 // Add counts a hit, and returns its empty row.
 func (t *Table) Add(at Moment) *Row {
 	t.Hits++
-	added := &Row{number: t.Hits, turn: t.Hits - t.skimmed, Cells: map[string]Cell{}, Moment: at}
+	added := &Row{number: t.Hits, Cells: map[string]Cell{}, Moment: at}
 	if len(t.first) < (t.MaxRows+1)/2 {
 		t.first = append(t.first, added)
 	} else if t.last = append(t.last, added); len(t.last) > t.MaxRows/2 {
 		t.last = t.last[1:]
 	}
 	return added
+}
+
+// Assign has a new row's values weighed only against those of its group.
+func (t *Table) Assign(r *Row, group string) {
+	if t.turns == nil {
+		t.turns = map[string]int{}
+	}
+	t.turns[group]++
+	r.group, r.turn = group, t.turns[group]
 }
 
 // Set fills a cell, and adds its column if that is new.
@@ -74,7 +86,7 @@ func (t *Table) Set(in *Row, column string, to Cell) {
 // Record sets a value, and weighs it against the column's others.
 func (t *Table) Record(in *Row, column string, to Value) {
 	t.Set(in, column, to)
-	t.oddities.see("", column, Sighting{Row: in, Turn: in.turn}, to)
+	t.oddities.see(in.group, column, Sighting{Row: in, Turn: in.turn}, to)
 }
 
 // Rows returns all that may be written, in the order of their hits.

@@ -6,6 +6,7 @@ import (
 
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/scripts"
+	"stepgate/adapter/internal/probes/debuggee"
 	"stepgate/adapter/internal/probes/snippet"
 	"stepgate/adapter/internal/probes/table"
 )
@@ -20,10 +21,7 @@ func (p *Watcher) wroteEarlier(_ context.Context, record engine.Record) {
 	const key = 3
 	write := Earlier{key: record.Values[key].Text}
 	for _, stack := range record.Values[key+1:] {
-		if trace := record.Target.Scripts.TraceOf(stack.Text); len(trace) > 0 {
-			for i, spot := range trace {
-				trace[i] = record.Target.Unedited(spot)
-			}
+		if trace := debuggee.TraceOf(record.Target, stack.Text); len(trace) > 0 {
 			write.reads = append(write.reads, trace)
 		}
 	}

@@ -34,6 +34,10 @@ func narrowed(report map[string]any) map[string]any {
 			width--
 		}
 	}
+	// That of a function's table names the function, where it has several of one name.
+	if width > 0 && columns[width-1] == "in" && slices.Contains(columns, "return") {
+		width--
+	}
 	cut := func(row any) any {
 		if cells, ok := row.([]any); ok && len(cells) == len(columns) {
 			return cells[:width]

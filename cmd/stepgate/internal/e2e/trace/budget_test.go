@@ -2,6 +2,7 @@ package trace_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -103,7 +104,7 @@ func TestSampledCallsKeepTheirOwnResults(t *testing.T) {
 		} {
 			report := answer.List("probes")[i]
 			wantMissed(t, report)
-			returned := strconv.Itoa(len(report.List("columns")) - 1)
+			returned := strconv.Itoa(slices.IndexFunc(report.List("columns"), func(name debugtest.JSON) bool { return name.Is("", "return") }))
 			for _, row := range report.List("rows") {
 				if !row.Has(returned+".$missed") && !row.Has(returned+".$pending") {
 					row.Want(returned, result(row))

@@ -123,8 +123,8 @@ await load('missing.txt');
 		project.Write("hardened.cjs", hardened)
 		agent := project.MCP()
 		agent.Call("trace", tracing("causes.mjs", args{"exceptions": "mine"}, args{"file": "causes.mjs", "function": "fail"})).
-			Want("probes.1.rows.0.-1", `TypeError: failed {cause: Error: refused {code: "E"}}`).Want("probes.0.columns.-1", "details").
-			Want("probes.0.rows.0.1", "TypeError: failed").Want("probes.0.rows.0.-1", `{cause: Error: refused {code: "E"}}`)
+			Want("probes.1.rows.0.-1", `TypeError: failed {cause: Error: refused {code: "E"}}`).Want("probes.0.columns.6", "details").
+			Get("probes.0").Find("rows", "1", "TypeError: failed").Want("6", `{cause: Error: refused {code: "E"}}`)
 		agent.Call("trace", tracing("causes.mjs", args{"exceptions": "uncaught"})).
 			WantContains("probes.0.rows.0.-1", "ENOENT").WantContains("probes.0.rows.0.4.$note", "not read")
 		agent.Call("trace", tracing("hardened.cjs", args{"exceptions": "mine"})).Want("probes.0.rows.0.1", "RangeError: hidden")
