@@ -22,7 +22,7 @@ func ask[In, Out any](ctx context.Context, a *app, terminal *adapter.Terminal, r
 	client := dapclient.New(a.connect(hub, a.grant("")), dapclient.Options{})
 	defer client.Close()
 	call := dapclient.Call[In, Out]
-	if request.Name == protocol.Profile.Name {
+	if request.Name == protocol.Profile.Name || request.Name == protocol.Record.Name {
 		call = trace.CallUntil[In, Out]
 	}
 	if _, err = client.Initialize(ctx, dap.InitializeRequestArguments{AdapterID: "stepgate", LinesStartAt1: true}); err == nil {

@@ -47,6 +47,11 @@ func (p *Printer) Title(format string, args ...any) {
 	p.line(bold, Printable(fmt.Sprintf(format, args...)))
 }
 
+// Text prints one plain line.
+func (p *Printer) Text(format string, args ...any) {
+	p.line("", Printable(fmt.Sprintf(format, args...)))
+}
+
 // Note prints a remark.
 func (p *Printer) Note(format string, args ...any) {
 	p.line(dim, Printable(fmt.Sprintf(format, args...)))

@@ -103,6 +103,11 @@ func printRows(out *table.Printer, probe protocol.Probe, report protocol.ProbeRe
 	out.Table(report.Columns, rows, marked...)
 }
 
+// PrintPasses prints the rows of a line.
+func PrintPasses(out *table.Printer, columns []string, rows []protocol.Row) {
+	printRows(out, protocol.Probe{}, protocol.ProbeReport{Columns: columns, Rows: rows})
+}
+
 // ownWords are the columns that hold text of ours, which has no quotes, or null for nothing.
 var ownWords = []string{"throw", "in", "by", "caller", "side"}
 
@@ -206,5 +211,5 @@ func show(cell json.RawMessage) string {
 		}
 	}
 	return strings.NewReplacer(`{"$undefined":true}`, "undefined", `{"$pending":true}`, "(pending)", `{"$unseen":true}`, "(unseen)", `{"$same":true}`, "(same)",
-		`{"$missed":true}`, "(missed)", `{"$unset":"<unavailable>"}`, "<unavailable>").Replace(string(cell))
+		`{"$missed":true}`, "(missed)", `{"$unknown":true}`, "(not kept)", `{"$unset":"<unavailable>"}`, "<unavailable>").Replace(string(cell))
 }
