@@ -35,4 +35,16 @@ func TestLaunchConfigurationsStayInTheWorkspace(t *testing.T) {
 			t.Fatalf("launch %v gave %v", config, err)
 		}
 	}
+	for _, c := range []struct {
+		request string
+		config  map[string]any
+	}{
+		{"launch", map[string]any{"program": outside, "record": true}}, {"launch", map[string]any{"file": outside, "record": true}},
+		{"attach", map[string]any{"recording": outside}}, {"attach", map[string]any{"recording": "app.js", "cwd": filepath.Dir(outside)}},
+	} {
+		err := client.Do(t.Context(), c.request, c.config, nil)
+		if failure, _ := errors.AsType[*protocol.Error](err); failure == nil || failure.Code != protocol.CodeDenied {
+			t.Fatalf("%s %v gave %v", c.request, c.config, err)
+		}
+	}
 }

@@ -29,7 +29,7 @@ var leastModes = map[policy.Mode]string{
 		*suggest_locator; *get_form_state; *get_cookies; *get_network_requests; *get_request_body; *get_response_body; *confirm
 		*cdp/list_targets; *cdp/open; *cdp/dom_snapshot; *cdp/query_dom; *cdp/console_logs; *cdp/network_requests`,
 	policy.ReadWrite: `
-		continue; next; stepIn; stepOut; pause; restartFrame; attach {"continueOnAttach":true}
+		continue; next; stepIn; stepOut; pause; restartFrame; stepBack; reverseContinue; attach {"continueOnAttach":true}
 		setBreakpoints {"breakpoints":[{"line":1,"hitCondition":"2"}]}; setBreakpoints {"lines":[1]}
 		setFunctionBreakpoints {"breakpoints":[{"name":"f"}]}; setExceptionBreakpoints {"filters":["all"]}
 		*set_breakpoint; *remove_breakpoint; *set_pause_on_exceptions; *resume; *pause; *step_over; *step_into; *step_out
@@ -37,7 +37,7 @@ var leastModes = map[policy.Mode]string{
 		*check; *uncheck; *select_option; *handle_dialog; *set_cookies; *cdp/type_text`,
 	policy.Admin: `
 		launch; restart; terminate; evaluate; evaluate {"context":"hover"}; setVariable; setExpression; completions
-		attach {"processId":1}; attach {"processId":"1"}
+		attach {"processId":1}; attach {"processId":"1"}; attach {"recording":"rec_1"}
 		setBreakpoints {"breakpoints":[{"line":1},{"line":2,"condition":"f()"}]}; setBreakpoints {"breakpoints":[{"line":1,"logMessage":"{f()}"}]}
 		setFunctionBreakpoints {"breakpoints":[{"name":"f","condition":"f()"}]}
 		setExceptionBreakpoints {"filterOptions":[{"filterId":"all","condition":"f()"}]}

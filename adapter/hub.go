@@ -68,7 +68,7 @@ type Hub struct {
 }
 
 func allRoutes(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
-	return slices.Concat(dispatch.Routes(), editor.Routes(conn, client), tools.Routes(), watch.Routes(), apptools.Routes())
+	return slices.Concat(dispatch.Routes(), editor.Routes(conn, client, watch.RecordLaunch), tools.Routes(), watch.Routes(), apptools.Routes())
 }
 
 // New returns a Hub without sessions.

@@ -27,6 +27,8 @@ type LaunchConfig struct {
 	StopOnEntry bool           `json:"stopOnEntry,omitempty"`
 	// Console is internalConsole, integratedTerminal or externalTerminal.
 	Console string `json:"console,omitempty"`
+	// Record runs the program to its end, and then opens its recording.
+	Record bool `json:"record,omitempty"`
 	// OutputCapture "std" shows a program's raw output in place of its console calls.
 	OutputCapture string `json:"outputCapture,omitempty"`
 
@@ -42,6 +44,8 @@ type LaunchConfig struct {
 	Timeout int `json:"timeout,omitempty"`
 	// Session joins an open session: its id, or true for the only one.
 	Session any `json:"session,omitempty"`
+	// Recording opens one in place of a session: its id, or a saved file.
+	Recording string `json:"recording,omitempty"`
 
 	URL string `json:"url,omitempty"`
 	// File is a local page to open in place of URL.

@@ -74,6 +74,9 @@ local configurations = {
   { name = "stepgate: open a page", request = "launch", url = ask("URL: ", "http://localhost:5173") },
   { name = "stepgate: join the agent's session", request = "attach", session = true },
   { name = "stepgate: join over TCP", type = "stepgate-tcp", request = "attach", session = true },
+  -- In these two, dap.step_back() and dap.reverse_continue() work too.
+  { name = "stepgate: record this file", request = "launch", program = "${file}", record = true },
+  { name = "stepgate: open a recording", request = "attach", recording = ask("Recording: ", "") },
 }
 
 for _, filetype in ipairs({ "javascript", "typescript", "javascriptreact", "typescriptreact", "vue", "svelte" }) do

@@ -72,8 +72,9 @@ type Conn struct {
 	options Options
 	handler Handler
 	outbox  *outbox
-	// hangUp ends Serve, with its cause.
+	// hangUp ends Serve, with its cause, and closes hungUp.
 	hangUp        context.CancelCauseFunc
+	hungUp        <-chan struct{}
 	handlers      sync.WaitGroup
 	showsProgress atomic.Bool
 	// prelude and splice belong to the reader. splice is set once another process serves the client.
@@ -107,7 +108,7 @@ var errLeft = errors.New("the client left")
 // outer ends. It then closes the connection.
 func (c *Conn) Serve(outer context.Context, handler Handler) error {
 	ctx, hangUp := context.WithCancelCause(outer)
-	c.handler, c.hangUp = handler, hangUp
+	c.handler, c.hangUp, c.hungUp = handler, hangUp, ctx.Done()
 	c.outbox.overflow = func() { hangUp(errors.New("the client stopped reading")) }
 
 	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
@@ -138,6 +139,27 @@ func (c *Conn) Serve(outer context.Context, handler Handler) error {
 		return cause
 	}
 	return nil
+}
+
+// Go lets a handler start work that outlasts its request, but not the connection. stop cancels it, and waits for it.
+func (c *Conn) Go(work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	c.handlers.Go(func() {
+		defer close(done)
+		work(ctx)
+	})
+	go func() {
+		defer cancel()
+		select {
+		case <-c.hungUp:
+		case <-done:
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
 }
 
 // Event queues an event.

@@ -30,6 +30,9 @@ func (p *prelude) note(request Message) {
 
 // WantedSession returns the session that a configuration joins, which is "" for the only one.
 func WantedSession(config protocol.LaunchConfig) (name string, joins bool, err error) {
+	if config.Recording != "" {
+		return "", false, nil
+	}
 	switch wanted := config.Session.(type) {
 	case nil:
 		return "", false, nil

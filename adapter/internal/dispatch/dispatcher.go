@@ -115,7 +115,7 @@ func (d *dispatcher) Handle(ctx context.Context, received dapconn.Message) (body
 	if route == nil {
 		return nil, protocol.Errorf(protocol.CodeUnsupported, "stepgate has no request %.100q; the response to initialize lists what it supports", received.Command)
 	}
-	r := &Request{Caller: d.client.Calls(route.shortName), Seq: received.Seq, Raw: received.Arguments, dispatcher: d, route: route}
+	r := &Request{Caller: d.client.Calls(route.shortName), Seq: received.Seq, Raw: received.Arguments, dispatcher: d, route: route.current()}
 	return r.serve(ctx)
 }
 

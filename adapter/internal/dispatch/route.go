@@ -34,6 +34,7 @@ type Route struct {
 	traits    Trait
 	codeField CodeIn
 	addressee Addressee
+	diversion *diversion
 }
 
 // Tool returns the route of a custom request. The command declares its effect and what it needs.

@@ -20,20 +20,22 @@ const (
 var alwaysSo = map[string]string{
 	"protocol": `"inspector"`, "console": `"internalConsole"`, "outputCapture": `"console"`,
 	"sourceMaps": "true", "smartStep": "true", "autoAttachChildProcesses": "true", "showAsyncStacks": "true",
-	"restart": "false", "stopOnEntry": "false", "noDebug": "false", "continueOnAttach": "false", "session": "false",
+	"restart": "false", "stopOnEntry": "false", "noDebug": "false", "continueOnAttach": "false", "session": "false", "record": "false",
 }
 
 // attributes returns the names that have an effect on this way of opening a session, between spaces.
 func (o opening) attributes() string {
 	switch kind, _ := kindOf(o.config); {
+	case o.plays() && !o.launch:
+		return editorsOwn + "recording stopOnEntry"
 	case o.joins():
 		return editorsOwn + "session"
 	case kind == protocol.KindBrowser && o.launch:
-		return editorsOwn + forAnyProgram + "url file runtimeExecutable runtimeArgs userDataDir noDebug"
+		return editorsOwn + forAnyProgram + "url file runtimeExecutable runtimeArgs userDataDir noDebug record"
 	case kind == protocol.KindBrowser:
 		return editorsOwn + forAnyProgram + "address url file urlFilter"
 	case o.launch:
-		return editorsOwn + forAnyProgram + "program args runtimeExecutable runtimeArgs env envFile stopOnEntry console outputCapture noDebug"
+		return editorsOwn + forAnyProgram + "program args runtimeExecutable runtimeArgs env envFile stopOnEntry console outputCapture noDebug record"
 	case o.reattaches():
 		return editorsOwn + forAnyProgram + "address continueOnAttach restart"
 	}

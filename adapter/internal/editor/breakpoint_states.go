@@ -48,7 +48,9 @@ func (e *editor) describeBreakpoint(s *session.Session, b *breakpoint) (body bre
 	e.mu.Unlock()
 	state := breakpointState{ID: b.id, Reason: "pending", Message: "the program has not started yet", at: spec.At}
 	body.Source = b.source
-	if set == nil {
+	if rec, player := e.playback(); player != nil {
+		e.describeMark(rec, b, &state, &body)
+	} else if set == nil || s == nil {
 		if refusal := cmp.Or(b.flaw(), problem); refusal != "" {
 			state.Reason, state.Message = "failed", refusal
 		}

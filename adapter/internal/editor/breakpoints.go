@@ -49,6 +49,8 @@ type breakpoint struct {
 	// set is nil until the session has it, and problem says why.
 	set     *engine.Breakpoint
 	problem string
+	// marked takes the place of both in a recording.
+	marked marked
 	// reported is what the client last heard.
 	reported breakpointState
 	removed  bool

@@ -29,14 +29,8 @@ func (e *editor) completions(ctx context.Context, r *dispatch.Request, args dap.
 	if err != nil {
 		return body, err
 	}
-	at := e.speaks().position(args.Line, &args.Column)
-	lines := strings.Split(args.Text, "\n")
-	units := utf16.Encode([]rune(lines[min(at.Line, len(lines)-1)]))
-	text := string(utf16.Decode(units[:min(at.Column, len(units))]))
-	typed := beingTyped.FindStringSubmatch(text)
-	object, prefix := typed[1], typed[2]
-	// The members of a call's result cannot be known without making the call.
-	if before := strings.TrimSuffix(text, typed[0]); strings.HasSuffix(before, ".") && !strings.HasSuffix(before, "...") {
+	object, prefix, ok := e.speaks().beingCompleted(args)
+	if !ok {
 		return body, nil
 	}
 
@@ -52,12 +46,28 @@ func (e *editor) completions(ctx context.Context, r *dispatch.Request, args dap.
 	properties, _ := t.Realm.Names(ctx, where, object)
 	seen := map[string]bool{}
 	for _, name := range append(names, properties...) {
-		if strings.HasPrefix(name, prefix) && identifier.MatchString(name) && !seen[name] && !strings.HasPrefix(name, engine.GlobalPrefix) && len(body.Targets) < maxCompletions {
+		if completes(name, prefix) && !seen[name] && !strings.HasPrefix(name, engine.GlobalPrefix) && len(body.Targets) < maxCompletions {
 			seen[name] = true
 			body.Targets = append(body.Targets, dap.CompletionItem{Label: name, Type: kind})
 		}
 	}
 	return body, nil
+}
+
+// beingCompleted returns the object before the cursor, if any, and the start of a name. It reports false
+// for the members of a call's result, which cannot be known without making the call.
+func (d dialect) beingCompleted(args dap.CompletionsArguments) (object, prefix string, ok bool) {
+	at := d.position(args.Line, &args.Column)
+	lines := strings.Split(args.Text, "\n")
+	units := utf16.Encode([]rune(lines[min(at.Line, len(lines)-1)]))
+	text := string(utf16.Decode(units[:min(at.Column, len(units))]))
+	typed := beingTyped.FindStringSubmatch(text)
+	before := strings.TrimSuffix(text, typed[0])
+	return typed[1], typed[2], !strings.HasSuffix(before, ".") || strings.HasSuffix(before, "...")
+}
+
+func completes(name, prefix string) bool {
+	return strings.HasPrefix(name, prefix) && identifier.MatchString(name)
 }
 
 func scopeNames(ctx context.Context, frame *engine.Frame) []string {

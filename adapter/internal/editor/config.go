@@ -20,6 +20,7 @@ import (
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/host/chrome"
 	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/node"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
 	"stepgate/sourcemaps"
@@ -98,18 +99,14 @@ func (e *editor) startSession(ctx context.Context, r *dispatch.Request, how open
 		return nil, err
 	}
 	s.Handles.StartAfter(how.usedHandles)
-	files := sourcemaps.FinderOptions{Root: cwd, LocalRoot: config.LocalRoot, RemoteRoot: config.RemoteRoot, Overrides: config.SourceMapPathOverrides}
-	if config.WebRoot != "" {
-		files.WebRoot = access.Absolute(cwd, config.WebRoot)
-	}
-	options := s.EngineOptions(files)
+	options := s.EngineOptions(finderOptions(config, cwd))
 	options.SkipFiles, options.ContinueOnAttach = config.SkipFiles, config.ContinueOnAttach
 	starting, cancel := context.WithTimeout(ctx, dispatch.Milliseconds(config.Timeout, session.DefaultWait))
 	defer cancel()
 
 	switch {
 	case kind == protocol.KindNode && how.launch:
-		err = e.launchConfiguredNode(starting, r, s, config, options, port)
+		_, err = e.launchConfiguredNode(starting, r, s, config, options, port)
 	case kind == protocol.KindNode:
 		err = persist(starting, config.Timeout > 0 && pid == 0 || how.reattaches(), func() error {
 			err := s.AttachNode(starting, r.Grant, protocol.AttachNodeArgs{Host: config.Address, Port: port, PID: pid, URL: config.WebsocketAddress}, options)
@@ -121,14 +118,8 @@ func (e *editor) startSession(ctx context.Context, r *dispatch.Request, how open
 			return err
 		})
 	case how.launch:
-		spec := chromeSpec(config, port)
 		options.NoDebugger = config.NoDebug
-		if err = cmp.Or(r.Grant.PermitURL(pageOf(config)), r.Grant.PermitBrowser(cwd, &spec)); err == nil {
-			err = s.LaunchBrowser(starting, options, spec)
-		}
-		if err == nil && s.Browser.Note != "" {
-			e.conn.Say("console", "stepgate: "+s.Browser.Note)
-		}
+		err = e.launchConfiguredBrowser(starting, r, s, config, options, port)
 	default:
 		err = persist(starting, config.Timeout > 0, func() error {
 			return s.AttachBrowser(starting, config.Address, port, options, pageFilter(config))
@@ -138,6 +129,14 @@ func (e *editor) startSession(ctx context.Context, r *dispatch.Request, how open
 		return nil, err
 	}
 	return s, s.Open(ctx)
+}
+
+func finderOptions(config protocol.LaunchConfig, cwd string) sourcemaps.FinderOptions {
+	files := sourcemaps.FinderOptions{Root: cwd, LocalRoot: config.LocalRoot, RemoteRoot: config.RemoteRoot, Overrides: config.SourceMapPathOverrides}
+	if config.WebRoot != "" {
+		files.WebRoot = access.Absolute(cwd, config.WebRoot)
+	}
+	return files
 }
 
 // attachRetryDelay is the time between two tries at a port or a page that is not open yet.
@@ -178,7 +177,19 @@ func pageFilter(config protocol.LaunchConfig) func(chrome.PageInfo) bool {
 	return func(page chrome.PageInfo) bool { return page.Type == "page" && pattern.MatchString(page.URL) }
 }
 
-func (e *editor) launchConfiguredNode(ctx context.Context, r *dispatch.Request, s *session.Session, config protocol.LaunchConfig, options engine.Options, port int) error {
+func (e *editor) launchConfiguredBrowser(ctx context.Context, r *dispatch.Request, s *session.Session, config protocol.LaunchConfig, options engine.Options, port int) error {
+	spec := chromeSpec(config, port)
+	err := cmp.Or(r.Grant.PermitURL(pageOf(config)), r.Grant.PermitBrowser(options.Files.Root, &spec))
+	if err == nil {
+		err = s.LaunchBrowser(ctx, options, spec)
+	}
+	if err == nil && s.Browser.Note != "" {
+		e.conn.Say("console", "stepgate: "+s.Browser.Note)
+	}
+	return err
+}
+
+func (e *editor) launchConfiguredNode(ctx context.Context, r *dispatch.Request, s *session.Session, config protocol.LaunchConfig, options engine.Options, port int) (*node.Launched, error) {
 	dir := options.Files.Root
 	spec := launch.NodeSpec{
 		Executable: config.RuntimeExecutable, Args: slices.Clone(config.RuntimeArgs), Dir: dir,
@@ -191,21 +202,21 @@ func (e *editor) launchConfiguredNode(ctx context.Context, r *dispatch.Request, 
 	if config.Program != "" {
 		program, err := programToRun(config, dir)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if spec.Args = append(spec.Args, program); entry != nil {
 			entry.File = program
 		}
 	} else if config.RuntimeExecutable == "" && len(config.RuntimeArgs)+len(config.Args) == 0 {
-		return protocol.Errorf(protocol.CodeMissingArg, "the configuration names nothing to run; give program, or runtimeExecutable with runtimeArgs")
+		return nil, protocol.Errorf(protocol.CodeMissingArg, "the configuration names nothing to run; give program, or runtimeExecutable with runtimeArgs")
 	}
 	spec.Args = append(spec.Args, config.Args...)
 	err := r.Grant.PermitProgram(dir, spec.Executable, spec.Args)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if spec.Env, err = e.environment(r, config, dir); err != nil {
-		return err
+		return nil, err
 	}
 	if kind := strings.TrimSuffix(config.Console, "Terminal"); kind == "integrated" || kind == "external" {
 		if e.speaks().terminal {
@@ -226,5 +237,5 @@ func (e *editor) launchConfiguredNode(ctx context.Context, r *dispatch.Request, 
 			Name: cmp.Or(config.Program, config.RuntimeExecutable, "node"), SystemProcessId: program.PID, IsLocalProcess: true, StartMethod: "launch",
 		})
 	}
-	return err
+	return program, err
 }

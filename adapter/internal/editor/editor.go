@@ -3,6 +3,7 @@ package editor
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/go-dap"
 
@@ -18,6 +19,9 @@ import (
 type editor struct {
 	conn   *dapconn.Conn
 	client *session.Client
+	record Recorder
+	// recorded is set while the client has a recording, and so no session.
+	recorded atomic.Pointer[recorded]
 
 	mu      sync.Mutex
 	dialect dialect
@@ -36,8 +40,8 @@ type editor struct {
 	listed map[string]bool
 }
 
-func newEditor(conn *dapconn.Conn, client *session.Client) *editor {
-	return &editor{conn: conn, client: client, dialect: dialect{firstLine: 1, firstColumn: 1}, requested: newRequested(), spellings: map[string]string{}}
+func newEditor(conn *dapconn.Conn, client *session.Client, record Recorder) *editor {
+	return &editor{conn: conn, client: client, record: record, dialect: dialect{firstLine: 1, firstColumn: 1}, requested: newRequested(), spellings: map[string]string{}}
 }
 
 // dialect is what a client said of itself in initialize.

@@ -21,7 +21,12 @@ import (
 func (e *editor) relay(s *session.Session, event session.Event) {
 	e.mu.Lock()
 	configured, hitEvents, listsSources, reattaches := e.configured, e.opening.config.HitEvents, e.listed != nil, e.reattaches
+	records := e.opening.plays()
 	e.mu.Unlock()
+	if records {
+		e.relayRecorded(s, event)
+		return
+	}
 	switch event := event.(type) {
 	case engine.TargetStarted:
 		e.conn.Event("thread", dap.ThreadEventBody{Reason: "started", ThreadId: event.Target.Thread})

@@ -22,10 +22,10 @@ const (
 )
 
 // Routes lists the standard requests of one client.
-func Routes(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
+func Routes(conn *dapconn.Conn, client *session.Client, record Recorder) []dispatch.Route {
 	const needsNothing protocol.Needs = 0
-	e := newEditor(conn, client)
-	return []dispatch.Route{
+	e := newEditor(conn, client, record)
+	routes := []dispatch.Route{
 		dispatch.Standard("initialize", protocol.Observe, needsNothing, e.initialize, configures, dispatch.Unaudited),
 		dispatch.Standard("cancel", protocol.Observe, needsNothing, e.cancel, dispatch.Unaudited),
 
@@ -49,6 +49,8 @@ func Routes(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
 		dispatch.Standard("stepOut", protocol.Act, protocol.NeedsRunning, moveThread(backend.StepOut), beforeEvents, byThread),
 		dispatch.Standard("pause", protocol.Act, protocol.NeedsRunning, pauseThread, beforeEvents, byThread),
 		dispatch.Standard("restartFrame", protocol.Act, protocol.NeedsRunning, restartFrame, beforeEvents, byFrame),
+		dispatch.Standard("stepBack", protocol.Act, needsNothing, needsRecording, beforeEvents),
+		dispatch.Standard("reverseContinue", protocol.Act, needsNothing, needsRecording, beforeEvents),
 
 		dispatch.Standard("threads", protocol.Observe, needsNothing, e.threads, afterTurn),
 		dispatch.Standard("stackTrace", protocol.Observe, protocol.NeedsSession, e.stackTrace),
@@ -63,6 +65,7 @@ func Routes(conn *dapconn.Conn, client *session.Client) []dispatch.Route {
 		dispatch.Standard("setExpression", protocol.RunCode, protocol.NeedsRunning, e.setExpression, byFrame),
 		dispatch.Standard("setVariable", protocol.RunCode, protocol.NeedsRunning, e.setVariable, byVariable),
 	}
+	return dispatch.Divert(routes, func() bool { return e.recorded.Load() != nil }, e.recordedRoutes()...)
 }
 
 // ids holds what can name a target in a standard request. Only the id that the

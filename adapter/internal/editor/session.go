@@ -50,7 +50,7 @@ type attachArguments struct{ protocol.LaunchConfig }
 // Effect implements protocol.Escalating.
 func (a attachArguments) Effect() protocol.Effect {
 	switch {
-	case a.ProcessID != "":
+	case a.ProcessID != "" || a.Recording != "":
 		return protocol.RunCode
 	case a.ContinueOnAttach:
 		return protocol.Act
@@ -61,6 +61,9 @@ func (a attachArguments) Effect() protocol.Effect {
 func (e *editor) openFirst(ctx context.Context, r *dispatch.Request, how opening) error {
 	if s := e.client.Bound(); s != nil {
 		return protocol.Errorf(protocol.CodeInvalidArg, "this connection already has %s; use restart, or another connection", s.ID)
+	}
+	if e.recorded.Load() != nil {
+		return protocol.Errorf(protocol.CodeInvalidArg, "this connection already has a recording; use restart, or another connection")
 	}
 	for _, name := range ignoredAttributes(r.Raw, how) {
 		e.conn.Say("console", "stepgate ignores the attribute \""+name+"\"")
@@ -76,6 +79,9 @@ func (e *editor) openSession(ctx context.Context, r *dispatch.Request, how openi
 	e.opening, e.reattaches = how, how.reattaches()
 	e.mu.Unlock()
 
+	if how.plays() {
+		return e.openRecorded(ctx, r, how)
+	}
 	open := e.startSession
 	if how.joins() {
 		open = joinSession
@@ -211,20 +217,34 @@ func (e *editor) restart(ctx context.Context, r *dispatch.Request, args restartA
 	if s.SharedBeyond(r.Client) && s.Ended() == nil || how.joins() {
 		return protocol.None{}, protocol.Errorf(protocol.CodeDenied, "%s is shared with another client, whose session a restart would end; disconnect and start a new one", s.ID)
 	}
-	if len(args.Arguments) > 0 && string(args.Arguments) != "null" {
-		how.config = protocol.LaunchConfig{}
-		if err := json.Unmarshal(dapconn.WithoutEmptyTables(args.Arguments), &how.config); err != nil {
-			return protocol.None{}, errcode.InvalidArguments("restart", err)
-		}
+	how, err := e.reopening(args)
+	if err != nil {
+		return protocol.None{}, err
 	}
 	e.unbind(s)
 	s.Leave(r.Client)
 	how.usedHandles = s.Handles.Count()
+	return protocol.None{}, e.reopen(ctx, r, how)
+}
+
+// reopening returns the last opening, with the configuration that a restart brings, if any.
+func (e *editor) reopening(args restartArguments) (opening, error) {
+	how := e.lastOpening()
+	if len(args.Arguments) > 0 && string(args.Arguments) != "null" {
+		how.config = protocol.LaunchConfig{}
+		if err := json.Unmarshal(dapconn.WithoutEmptyTables(args.Arguments), &how.config); err != nil {
+			return how, errcode.InvalidArguments("restart", err)
+		}
+	}
+	return how, nil
+}
+
+func (e *editor) reopen(ctx context.Context, r *dispatch.Request, how opening) error {
 	err := e.openSession(ctx, r, how)
 	if err != nil {
 		e.conn.Event("terminated", nil)
 	}
-	return protocol.None{}, err
+	return err
 }
 
 // terminate is what an editor's stop button sends, so in a shared session it only leaves.

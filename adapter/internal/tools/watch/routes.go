@@ -16,7 +16,11 @@ var maskOutput = dispatch.MaskURLs.And("output", policy.RedactText).And("detail"
 var maskRecorded = maskOutput.And("calls", policy.RedactURLs).And("tree", policy.RedactURLs)
 
 // watcher is what the traces and profiles of one client share.
-type watcher struct{ endAsked session.Signal }
+type watcher struct {
+	endAsked session.Signal
+	// launch, if set, starts each subject in place of the stage.
+	launch Launcher
+}
 
 // Routes lists the requests of one client.
 func Routes() []dispatch.Route {

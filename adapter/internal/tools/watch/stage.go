@@ -54,6 +54,8 @@ type opening struct {
 	live *protocol.LiveTraceArgs
 	// configure, if set, has the last word on each session's options.
 	configure func(*session.Session, *engine.Options)
+	// launch is the watcher's.
+	launch Launcher
 }
 
 // openStage checks a subject and its trigger, and opens or finds its sessions.
@@ -73,7 +75,7 @@ func (w *watcher) openStage(ctx context.Context, r *dispatch.Request, subject pr
 	if st.steps, err = readSteps(r, trigger); err != nil {
 		return nil, err
 	}
-	if opens > 0 {
+	if how.launch = w.launch; opens > 0 {
 		err = st.openOwn(ctx, subject, how)
 	} else {
 		err = st.findOpen(ctx, subject.Session)
@@ -115,6 +117,8 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, how open
 		how.configure(s, &options)
 	}
 	switch {
+	case how.launch != nil:
+		st.program, err = how.launch(ctx, s, options)
 	case subject.Command != "":
 		var spec launch.NodeSpec
 		if spec, _, err = session.NodeSpec(r.Grant, protocol.LaunchNodeArgs{Command: subject.Command, Args: subject.Args, Cwd: dir, Env: subject.Env, Stdin: subject.Stdin}); err == nil {

@@ -158,7 +158,7 @@ func (c *conversation) followResponse(response map[string]any) error {
 	switch command {
 	case "launch", "attach", "restart":
 		c.change("terminated", nil, false)
-	case "continue", "next", "stepIn", "stepOut":
+	case "continue", "next", "stepIn", "stepOut", "stepBack", "reverseContinue":
 		c.change("stopped", arguments["threadId"], false)
 	case "setBreakpoints", "setFunctionBreakpoints", "setDataBreakpoints":
 		answered, _ := object(response["body"])["breakpoints"].([]any)

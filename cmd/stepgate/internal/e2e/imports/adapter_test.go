@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"frameworks", "disguise"},
 	{"engine/scripts", "engine/rewrite", "engine/unedited", "values"},
 	{"engine/binding", "recording", "traffic", "engine/frames", "engine/stepping"},
-	{"engine"},
+	{"engine", "playback"},
 	{"health", "host/launch", "probes", "profile", "taps", "browser"},
 	{"host/guest", "host/listed", "host/wrapper"},
 	{"host/node", "host/chrome", "host/bun", "host/deno", "host/workerd"},
