@@ -3,7 +3,8 @@ package mcpserver
 import "slices"
 
 const instructions = `Debugs running JavaScript and TypeScript in Node and Chrome, in terms of the original source files.
-Start with trace: one call runs a command (or joins a pid, page or session), captures values at lines, function calls, exceptions or writes, and cleans up. A trigger (http, click, evaluate) makes it happen; {exceptions:"mine"} explains a 500 or a failed test. For "slow" or "leaks", use profile.
+Don't know where? Start with record: it runs a command, test or page once, and returns the failures, the calls that led there and suspects. Then recall asks that run for calls, a line's values, a value's origin or an object's changes.
+Know where, or is the process live? Use trace: one call runs a command (or joins a pid, page or session), captures values at lines, function calls, exceptions or writes, and cleans up. A trigger (http, click, evaluate) makes it happen; {exceptions:"mine"} explains a 500. For "slow" or "leaks", use profile.
 To look around instead: launch_node with breakpoints returns the pause with its source and locals; then evaluate, step_over, resume, close_session.
 A live server needs no restart: list_processes, then pass its pid; evaluate with file reads a module's variables. A breakpoint with log_message never pauses; read get_logpoint_hits.
 Pages: launch_chrome, page_snapshot, then click or fill; an action that reaches a breakpoint returns the pause.

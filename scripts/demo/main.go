@@ -46,10 +46,25 @@ func run(binary, project string) error {
 }
 
 func converse(ctx context.Context, a agent) error {
-	const file, addLine = "src/order.ts", 10
+	const file, addLine, returnLine = "src/order.ts", 10, 12
 
-	say("User: this order should come to 21, and the program prints 6510. Why?")
-	say("Agent: I will watch the sum grow, without editing or stopping the program.")
+	say("User: this order should come to 21, and the program prints 6510. I don't know where it goes wrong.")
+	say("Agent: I will record one run, and ask it where that value came from.")
+	if err := a.call(ctx, "record", object{"command": "node", "args": []string{"dist/main.js"}}, nil); err != nil {
+		return err
+	}
+	var origin struct{ Steps []struct{ At, What string } }
+	if err := a.call(ctx, "recall", object{"ask": "origin", "file": file, "line": returnLine, "name": "sum"}, &origin); err != nil {
+		return err
+	}
+	if len(origin.Steps) < 2 {
+		return errors.New("the value has no origin")
+	}
+	read, made := origin.Steps[len(origin.Steps)-2], origin.Steps[len(origin.Steps)-1]
+	say(fmt.Sprintf("Agent: it goes back to %s at %s. That came from %s:\n       %s.", read.What, read.At, made.At, made.What))
+
+	say("User: now I know where. Show me every pass through that line.")
+	say("Agent: that is a trace. It edits and stops nothing, so it also works on a live server, given its pid.")
 	var traced struct {
 		Probes []struct{ Odd []json.RawMessage }
 	}

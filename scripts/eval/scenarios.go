@@ -67,6 +67,37 @@ var scenarios = []scenario{
 	},
 
 	{
+		name: "far-from-its-cause", fixture: "recorded", ideal: 2,
+		task:  "`node --test test/invoice.test.js` fails. Which line made the wrong value, and from what?",
+		cause: []string{`prices\.js\D{1,12}(13|4)\b`, `\bpot\b`, `\bcost\b|undefined`},
+	},
+	{
+		name: "shared-object", fixture: "recorded", ideal: 2,
+		task:  "`node share.js` should print 3. Who changed the value, and why could they?",
+		cause: []string{`settings\.js\D{1,12}(9|4)\b`, `forUpload`, `defaults`},
+	},
+	{
+		name: "test-order", fixture: "recorded", ideal: 2,
+		task:  "In `node --test test/settings.test.js`, the second test passes alone and fails after the first. What did the first one change?",
+		cause: []string{`settings\.js\D{1,12}(9|4)\b`, `retries`, `defaults`},
+	},
+	{
+		name: "runs-part", fixture: "recorded", ideal: 3,
+		task:  "`node quote.js NO` passes, and `node quote.js no` fails. At which branch do the two runs part?",
+		cause: []string{`shipping\.js\D{1,12}2\b`, `zone|country`},
+	},
+	{
+		name: "async-order", fixture: "recorded", ideal: 2,
+		task:  "`node src/search.js` should show the results of its second search. What ran, in which order?",
+		cause: []string{`search\.js\D{1,12}(14|8)\b`, `\bte\b`, `overw|last|later|after|stale`},
+	},
+	{
+		name: "total-across-a-request", fixture: "recorded", ideal: 2,
+		task:  "`PORT=N node server.js` serves a page at http://127.0.0.1:N/, for any free port N. Its button should show a total of 13. Where does the total that it shows come from?",
+		cause: []string{`server\.js\D{1,12}(4|8)\b`, `\bcup\b`, `string|['"]9['"]`},
+	},
+
+	{
 		name: "compute-step", fixture: "shop", server: "dist/server.js", ideal: 1,
 		task:  bugsPage + "the button #step should add one to the count. Set a breakpoint or a probe, click, and look at the values.",
 		cause: []string{`bugs\.ts`, `step|advance`, two},
@@ -135,7 +166,7 @@ var scenarios = []scenario{
 
 // prompt returns what the agent is asked.
 func (c scenario) prompt() string {
-	return c.task + "\n\nThe TypeScript sources are in this folder, already built. You have a debugger, the MCP server stepgate. " +
+	return c.task + "\n\nThe sources are in this folder, already built. You have a debugger, the MCP server stepgate. " +
 		"Find out what happens at run time, and change no file. End with one line that starts with \"" + conclusionMark +
 		"\" and gives the source file, the line and the whole answer."
 }

@@ -16,7 +16,7 @@ var conclusionLine = regexp.MustCompile("(?m)^[ \t*#>`_-]*" + conclusionMark + "
 
 // observers are the tools that show what a running program does. Reading a source or opening a session does not.
 var observers = []string{
-	"trace", "profile", "evaluate", "get_scope", "get_call_stack", "get_object_properties", "get_logpoint_hits",
+	"record", "recall", "trace", "profile", "evaluate", "get_scope", "get_call_stack", "get_object_properties", "get_logpoint_hits",
 	"get_console_logs", "get_network_requests", "get_timeline", "page_snapshot", "query_selector", "get_element_html",
 }
 

@@ -17,7 +17,7 @@ func TestNoTaskGivesItsAnswerAway(t *testing.T) {
 				t.Errorf("%s: %v", c.name, err)
 			}
 		}
-		if _, err := os.Stat(filepath.Join("..", "..", "testdata", c.fixture, "package.json")); err != nil {
+		if _, err := os.Stat(filepath.Join("..", "..", "testdata", c.fixture)); err != nil {
 			t.Errorf("%s: %v", c.name, err)
 		}
 	}
@@ -34,6 +34,7 @@ func TestJudge(t *testing.T) {
 		observed, named      bool
 	}{
 		{"traced and named", "Looking.\n" + right, traced, true, true},
+		{"recorded and named", right, answered("record", `"answer":"{}"`), true, true},
 		{"named outside the conclusion", "sum.ts adds 1\nCAUSE: unknown", traced, true, false},
 		{"named and taken back", right + "\nCAUSE: src/main.ts adds 1", traced, true, false},
 		{"only the file", "CAUSE: src/sum.ts", traced, true, false},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -77,6 +78,9 @@ func (s *stock) build(ctx context.Context, fixture, into string) error {
 	})
 	if err != nil {
 		return err
+	}
+	if _, err := root.Stat("package.json"); errors.Is(err, fs.ErrNotExist) {
+		return nil // Plain JavaScript needs no build.
 	}
 	if output, err := inGroup(ctx, into, []string{s.path()}, "npm", "run", "build").CombinedOutput(); err != nil {
 		return fmt.Errorf("building the fixture %s: %w\n%s", fixture, err, output)
