@@ -103,6 +103,7 @@ func (t *Thread) announce(h *halt) {
 	t.resumed()
 	t.mu.Lock()
 	t.halt = h
+	t.halted.Store(true)
 	t.halts++
 	t.mu.Unlock()
 	// The engine may change what it is given.
@@ -114,6 +115,7 @@ func (t *Thread) resumed() {
 	t.mu.Lock()
 	was := t.halt
 	t.halt = nil
+	t.halted.Store(false)
 	t.mu.Unlock()
 	if was != nil {
 		t.emit(&backend.Resumed{})

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
@@ -18,6 +19,10 @@ import (
 const ignoredURL = "__InjectedScript_stepgate.js"
 
 const ignored = "\n//# sourceURL=" + ignoredURL + "\n"
+
+// A script that has a name is matched against every rung of a hold. So ours go without one during a halt, when
+// nothing stops in them anyway, unless they may leave a function behind.
+var definesFunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=>|\bfunction\b`) })
 
 const ownRequire = backend.GlobalPrefix + "Require"
 
@@ -38,6 +43,9 @@ func (t *Thread) Evaluate(e backend.Evaluation) backend.Reply[backend.Outcome] {
 	if e.ConsoleAPI && !e.NoSideEffects && strings.Contains(code, "require(") {
 		code = "{const " + ownRequire + `=typeof require=="function"?require:process.getBuiltinModule("node:module").createRequire(process.cwd()+"/");` +
 			"{const require=" + ownRequire + ";" + code + "\n}}"
+	}
+	if name == ignored && t.halted.Load() && !definesFunction().MatchString(code) {
+		name = ""
 	}
 	method, arguments := "Runtime.evaluate", params{"expression": code + name, "doNotPauseOnExceptionsAndMuteConsole": !e.AsProgram, "returnByValue": e.ByValue}
 	if e.Group != "" {
@@ -156,8 +164,11 @@ func (t *Thread) callAmong(objects []string, statements string, arguments ...*ba
 		}
 	}
 	function := fmt.Sprintf("function(){'use strict';const parts=[%s],values=[%s];%s}", strings.Join(parts, ","), strings.Join(values, ","), statements)
+	if !t.halted.Load() {
+		function += ignored
+	}
 	return t.outcomeOf("Runtime.callFunctionOn", params{
-		"objectId": objects[0], "functionDeclaration": function + ignored, "arguments": sent, "doNotPauseOnExceptionsAndMuteConsole": true,
+		"objectId": objects[0], "functionDeclaration": function, "arguments": sent, "doNotPauseOnExceptionsAndMuteConsole": true,
 	})
 }
 

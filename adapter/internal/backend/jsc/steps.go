@@ -125,6 +125,7 @@ func (t *Thread) goOn(h *halt, method string, awaits, returns bool) *call {
 	if awaits && method == stepOver || returns && method == stepOut {
 		method = resume
 	}
+	t.halted.Store(false)
 	sent := t.conn.send(method, nil)
 	// The runtime reports no end of a halt that a step leaves.
 	go func() {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -49,6 +50,8 @@ type Thread struct {
 	// lastConsole and rejections belong to the reader.
 	lastConsole *backend.ConsoleCall
 	rejections  []string
+	// halted is set from a halt's announcement until the call that leaves it is queued.
+	halted atomic.Bool
 
 	// mu guards the rest. Calls are queued while it is held, so that they go out in the order of its changes.
 	mu        sync.Mutex
