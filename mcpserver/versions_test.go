@@ -32,7 +32,7 @@ func TestEveryProtocolVersionIsServed(t *testing.T) {
 		} else {
 			h.request("server/discover", "{"+meta+"}")
 		}
-		if got := string(h.next().line); !strings.Contains(got, `"`+version+`"`) || !strings.Contains(got, "Start with trace") {
+		if got := string(h.next().line); !strings.Contains(got, `"`+version+`"`) || !strings.Contains(got, "Start with record") {
 			t.Errorf("%s: got %s", version, got)
 		}
 		h.request("tools/list", "{"+meta+"}")
