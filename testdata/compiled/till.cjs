@@ -9,7 +9,7 @@ class Item {
 
 globalThis.looks = 0;
 globalThis.look = (value) => {
-  looks++; // @look
+  globalThis.looks++; // @look
   return value;
 };
 
@@ -34,7 +34,7 @@ async function ring() {
   sum += scan(item, 4); // @fourth
   sum += scan(item, 5);
   debugger; // @end
-  return sum + looks;
+  return sum + globalThis.looks;
 }
 
 setTimeout(ring);

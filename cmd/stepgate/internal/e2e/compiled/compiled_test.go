@@ -13,8 +13,8 @@ import (
 
 type args = debugtest.Args
 
-// inCondition is true in a breakpoint's condition, which is a script of stepgate's.
-const inCondition = `new Error().stack.includes("stepgate:")`
+// inCondition is true in a breakpoint's condition, which is a script of stepgate's. A disguised stack has no frames of those.
+const inCondition = `!/at told \((?!stepgate:)/.test((function told() { return new Error().stack })())`
 
 func withBreakpoints(t *testing.T, project *debugtest.Project) *debugtest.Project {
 	other := project.For(t)
