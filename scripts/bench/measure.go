@@ -147,7 +147,7 @@ func (m metric) format(value float64) string {
 		return digits(value/1e6) + " MB"
 	case m == answerSize:
 		return digits(value/1e3) + " KB"
-	case m != elapsed && m != processor && m != ownProcessor:
+	case m != elapsed && m != processor && m != ownProcessor && m != slowestAnswer:
 		return digits(value)
 	case value < 1e-3:
 		return digits(value*1e6) + " µs"

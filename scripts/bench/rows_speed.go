@@ -25,7 +25,7 @@ func rows() []row {
 		loadRow("load-cjs", "1,000 CommonJS modules", cjs),
 		attachedRow(),
 	}, runtimeRows("Bun", "bun", "@oven/bun-*/bin/bun*", small), runtimeRows("Deno", "deno", "@deno/*/deno*", small), workerdRows(small),
-		traceRows(tested), liveRows(), goRows(), growthRows(esm), boundsRows(small))
+		traceRows(tested), recordRows(tested), liveRows(), goRows(), growthRows(esm), boundsRows(small))
 }
 
 // untilBreakpoint measures from the debugger's start.
