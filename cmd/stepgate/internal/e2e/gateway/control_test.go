@@ -227,6 +227,11 @@ func TestWorkspaces(t *testing.T) {
 		t.Errorf("the refusal names the workspace: %s", refusal.Text)
 	}
 
+	recording := in.call("record", args{"command": "node", "args": []string{"dist/main.js"}, "path": "kept"}).Str("recording")
+	in.call("recall", args{"ask": "calls"}).Want("recording", recording)
+	out.fail("recall", args{"ask": "calls", "recording": recording}, "not_found")
+	out.fail("recall", args{"ask": "calls", "recording": secret.Path("kept")}, "denied")
+
 	g.command("workspaces", "set", "hush", "shared")
 	out.call("list_sessions", nil).Want("sessions.0.session", session)
 	g.command("workspaces", "set", "hush", "private")
