@@ -130,9 +130,9 @@ type Recalled struct {
 
 // RecalledStep is one thing that happened to a value.
 type RecalledStep struct {
-	At string `json:"at"`
+	At string `json:"at,omitempty"`
 	// In is the function, and Caller the function and the place that called it.
-	In     string `json:"in"`
+	In     string `json:"in,omitempty"`
 	Caller string `json:"caller,omitempty"`
 	// Side is set in a recording of several kinds of thread, and Test where it is not the test of the step before.
 	Side string `json:"side,omitempty"`

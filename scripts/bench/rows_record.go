@@ -28,11 +28,11 @@ for (let id = 0; id < %d; id++) total += price({ id });
 console.log(total); // @stop
 `
 
-// The other figure of the rows that ask a large recording, and their other contestant.
-const (
-	slowestAnswer metric = "question"
-	aTenth               = "a tenth"
-)
+// slowestAnswer is the time of the slowest question about a recording.
+const slowestAnswer metric = "question"
+
+// aTenth is the contestant that records a tenth as much.
+const aTenth = "a tenth"
 
 func recordRows(tested *program) (rows []row) {
 	for _, runner := range testRunners() {

@@ -1,4 +1,5 @@
 // Each case prints what a program could notice if it had been rewritten wrongly.
+/* eslint-disable prefer-const, no-fallthrough, no-var, no-redeclare, no-unassigned-vars -- The odd syntax is the point. */
 'use strict'
 const cases = [];
 const show = (value) => cases.push(value)

@@ -61,7 +61,7 @@ func TestAProgramSeesItsOriginalText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	body := string(file[bytes.Index(file, []byte("const vm")):])
+	body := string(file[max(bytes.Index(file, []byte("const vm")), 0):])
 	eachNode(t, func(t *testing.T, run func(runtime, text, where string) string) {
 		for where, text := range map[string]string{
 			"main":    strings.ReplaceAll(string(file), "\n", "\r\n"),

@@ -64,7 +64,7 @@ func (p *Player) findThrows() []place {
 			return site.Kind != format.Throw && site.Kind != format.Caught
 		})...)
 	}
-	for e := range r.Each(sites) {
+	for e := range r.Between(sites, 0, recording.Never, false) {
 		add(e)
 	}
 	for id := r.CallCount(); id > 0; id-- {

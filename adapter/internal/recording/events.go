@@ -145,31 +145,6 @@ func (r *Recording) Backward(thread *Thread, before Time) iter.Seq[*Event] {
 	}
 }
 
-// Each yields the events of some sites, in order. It reads only the blocks that hold them.
-func (r *Recording) Each(sites []*Site) iter.Seq[*Event] {
-	return func(yield func(*Event) bool) {
-		wanted, holds := make([]bool, format.FirstSite+len(r.sites)), make([]bool, len(r.blocks))
-		for _, site := range sites {
-			wanted[site.Number] = true
-			for _, index := range site.blocks {
-				holds[index] = true
-			}
-		}
-		var e Event
-		for index := range holds {
-			if !holds[index] {
-				continue
-			}
-			d := r.decode(int32(index))
-			for i := range d.events {
-				if wanted[d.events[i].code] && !yield(r.fill(&e, d, i)) {
-					return
-				}
-			}
-		}
-	}
-}
-
 // Last returns the newest event of some sites that lies strictly between two times and passes a test, or nil.
 func (r *Recording) Last(sites []*Site, after, before Time, test func(*Event) bool) *Event {
 	e := new(Event)

@@ -83,13 +83,16 @@ func (r *Recording) Passes(statements []*Site, names []string) iter.Seq2[*Event,
 			if v == nil {
 				return r.Reader(pass.Moment())(name)
 			}
+			if i := slices.Index(pass.Site.Function.Params, v); i >= 0 && pass.Site.Kind == format.Enter {
+				return pass.Value(format.EnterParams + i)
+			}
 			if e := latest[v]; e.Site != nil && r.Sees(pass.Call, e) && !e.Thread.HasGap(e.At, pass.At) {
 				return e.Value(0).When(pass.At)
 			}
 			value, _ := r.Variable(v, pass.Moment())
 			return value
 		}
-		for pass = range r.Each(watched) {
+		for pass = range r.Between(watched, 0, Never, false) {
 			if v := pass.Site.Variable; v != nil {
 				*latest[v] = *pass
 			} else if !yield(pass, read) {

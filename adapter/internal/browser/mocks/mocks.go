@@ -91,7 +91,7 @@ func (s *Set) change(goes func(*mock) bool, added *mock) (removed []*mock, inFor
 		return nil, nil
 	}
 	if s.mocks = kept; added != nil {
-		s.mocks = append(kept, added)
+		s.mocks = append(s.mocks, added)
 	}
 	inForce = map[*engine.Target]*cdp.Reply{}
 	for t := range s.rules {

@@ -48,7 +48,7 @@ func DenoFlag(ctx context.Context, pid int) string {
 		return ""
 	}
 	// Its own arguments go before NODE_OPTIONS.
-	flags := append(args, strings.Fields(environmentOf(ctx, pid).get("NODE_OPTIONS"))...)
+	flags := slices.Concat(args, strings.Fields(environmentOf(ctx, pid).get("NODE_OPTIONS")))
 	if at := slices.IndexFunc(flags, inspectFlag().MatchString); at >= 0 {
 		return flags[at]
 	}

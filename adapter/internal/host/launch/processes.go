@@ -49,13 +49,14 @@ func Processes(ctx context.Context) ([]protocol.Process, error) {
 	slices.Sort(pids)
 	list := []protocol.Process{}
 	for _, pid := range pids {
-		if IsNode(ctx, int(pid)) && isOwn(ctx, int(pid)) && !isOurLauncher(ctx, int(pid)) {
+		switch {
+		case IsNode(ctx, int(pid)) && isOwn(ctx, int(pid)) && !isOurLauncher(ctx, int(pid)):
 			list = append(list, describe(ctx, int(pid)))
-		} else if RunsBun(ctx, int(pid)) && isOwn(ctx, int(pid)) {
+		case RunsBun(ctx, int(pid)) && isOwn(ctx, int(pid)):
 			list = append(list, describePorts(ctx, int(pid), "bun"))
-		} else if RunsWorkerd(ctx, int(pid)) && isOwn(ctx, int(pid)) {
+		case RunsWorkerd(ctx, int(pid)) && isOwn(ctx, int(pid)):
 			list = append(list, describePorts(ctx, int(pid), "workerd"))
-		} else if RunsDeno(ctx, int(pid)) && isOwn(ctx, int(pid)) {
+		case RunsDeno(ctx, int(pid)) && isOwn(ctx, int(pid)):
 			list = append(list, describeDeno(ctx, int(pid)))
 		}
 	}

@@ -49,7 +49,18 @@ func (h *thread) StartWatching(ctx context.Context) bool {
 func (h *thread) startPass() {
 	p, t := h.pass, h.target
 	from := h.identity()
-	sending, _ := t.NewBinding(func(payload string) { p.Received(from, payload) })
+	sending, _ := t.NewBinding(func(payload string) {
+		text, inline := strings.CutPrefix(payload, "=")
+		var err error
+		if !inline {
+			text, err = h.takeScratch(strings.TrimPrefix(payload, "@"))
+		}
+		if err != nil {
+			h.refused("a part of the run", err)
+			return
+		}
+		p.Received(from, text)
+	})
 	root := strings.TrimSuffix(filepath.ToSlash(p.Root), "/") + "/"
 	_, err := h.startTextWatch(t.Context(), cdp.Params{"root": root, "skip": append([]string{}, p.Skip...), "global": p.Global, "sending": sending}, sending)
 	if err == nil {
@@ -187,7 +198,12 @@ func (q *question) Text(context.Context) (string, error) {
 	if q.kind != "file" {
 		return q.body, nil
 	}
-	path := filepath.Join(q.thread.scratch.Dir, filepath.Base(q.body))
+	return q.thread.takeScratch(q.body)
+}
+
+// takeScratch reads and removes a file that the thread has written for us.
+func (h *thread) takeScratch(name string) (string, error) {
+	path := filepath.Join(h.scratch.Dir, filepath.Base(name))
 	text, err := os.ReadFile(path)
 	_ = os.Remove(path) // The folder goes when the launch ends.
 	return string(text), err

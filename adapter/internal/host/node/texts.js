@@ -27,7 +27,7 @@ function watchTexts(setup) {
   if (process.permission) throw new Error("it runs under Node's permission model");
   return withInternals(`${setup.name}i`, (internal, inside) => {
     const line = createLine(setup, internal, ask);
-    const { watcher, orders } = createWatcher(setup, internal, line, send);
+    const { watcher, orders } = createWatcher(setup, internal, line, send && createSender(setup, internal, send));
     Object.defineProperty(globalThis, setup.name, { configurable: true, value: { ...orders, answer: line.answer } });
     return interceptCompilers(internal, inside, watcher);
   });
@@ -38,6 +38,30 @@ function takeGlobal(name) {
   const value = Reflect.get(globalThis, name);
   Reflect.deleteProperty(globalThis, name);
   return value;
+}
+
+/**
+ * Sends a pass's texts: "=" and the text, or for a long one "@" and the name of a scratch file, which is many times as fast.
+ * @param {Setup} setup
+ * @param {Internal} internal
+ * @param {(text: string) => void} binding
+ * @returns {(text: string) => void}
+ */
+function createSender({ scratch }, internal, binding) {
+  const MAX_INLINE_CHARS = 1 << 14;
+  const { writeFileSync } = internal('fs');
+  const thread = `${process.pid}-${internal('internal/bootstrap/realm').internalBinding('worker').threadId}`;
+  let count = 0;
+  return (text) => {
+    let payload = `=${text}`;
+    if (text.length > MAX_INLINE_CHARS) {
+      attempt(() => {
+        writeFileSync(`${scratch.dir}/sent-${thread}-${++count}`, text, { mode: 0o600, encoding: 'utf8' });
+        payload = `@sent-${thread}-${count}`;
+      });
+    }
+    binding(payload);
+  };
 }
 
 /**

@@ -45,7 +45,7 @@ func AttachBelow(ctx context.Context, options engine.Options, wrapper int, progr
 	w.Session = engine.NewSession(engine.Program{Kind: protocol.KindNode, Traits: traits(false), Host: w}, options)
 	if joined, err := w.joinNew(ctx); !joined {
 		w.Session.Abandon()
-		return nil, cmp.Or(err, error(protocol.Errorf(protocol.CodeProcessNotFound, "the Node process below process %d has just ended. Try again once it has restarted", wrapper)))
+		return nil, cmp.Or(err, protocol.Errorf(protocol.CodeProcessNotFound, "the Node process below process %d has just ended. Try again once it has restarted", wrapper))
 	}
 	watching, stop := context.WithCancel(w.Session.Context())
 	stopped := make(chan struct{})

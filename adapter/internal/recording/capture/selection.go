@@ -24,8 +24,8 @@ type Selection struct {
 
 // NewSelection takes globs of paths below root. One without a slash matches a name at any depth, and one of a folder all in it.
 func NewSelection(root string, include, exclude []string) (Selection, error) {
-	if real, err := filepath.EvalSymlinks(root); err == nil {
-		root = real
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
 	}
 	s := Selection{Root: root, Top: root}
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {

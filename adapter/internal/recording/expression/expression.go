@@ -169,7 +169,7 @@ func (e *evaluation) access(n *tree.Node) recording.Value {
 	}
 	switch {
 	case IsNullish(object):
-		return e.fail(fmt.Errorf("TypeError: Cannot read properties of %s (reading '%s')", e.r.Preview(object, 0), key)) //nolint:staticcheck // The engine's words.
+		return e.fail(fmt.Errorf("TypeError: Cannot read properties of %s (reading '%s')", e.r.Preview(object, 0), key))
 	case n.Kind == tree.Call:
 		return methods[key](e, object, e.value(n.Parts[1]))
 	case object.Kind == format.String && key == "length":

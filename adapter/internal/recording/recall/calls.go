@@ -74,14 +74,13 @@ func (q *question) matchingCalls(under recording.CallID) (outermost []recording.
 	if err != nil {
 		return nil, 0, err
 	}
-	s := newScope(q.Run.Recording, sites, when.Names)
-	s.passes(func(e *recording.Event) {
-		if (under == 0 || q.Descends(e.Call, under)) && q.passes(when, s, e) {
+	for e, read := range q.Passes(sites, when.Names) {
+		if (under == 0 || q.Descends(e.Call, under)) && q.passes(when, e, read) {
 			if matched++; len(outermost) == 0 || q.When != "" || !q.Descends(e.Call, outermost[len(outermost)-1]) {
 				outermost = append(outermost, e.Call)
 			}
 		}
-	})
+	}
 	q.noteFilter(when)
 	for _, site := range sites {
 		if function := site.Function.Author; function.Thinned > 0 && q.Function != "" {

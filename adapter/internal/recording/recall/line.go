@@ -69,67 +69,6 @@ func nearestLines(file *recording.File, line int) string {
 	return "The nearest lines with one are " + someOf(near)
 }
 
-// scope reads variables at the passes through some sites, which it must be told in order.
-// It keeps each variable's latest assignment, where a search for it could be long.
-type scope struct {
-	*recording.Recording
-	// variables is keyed by site and name, and has nil for a name that means none.
-	variables map[*recording.Site]map[string]*recording.Variable
-	latest    map[*recording.Variable]*recording.Event
-	// watched lists the sites, and those that assign to the variables.
-	watched []*recording.Site
-}
-
-func newScope(r *recording.Recording, sites []*recording.Site, names []string) *scope {
-	s := &scope{r, map[*recording.Site]map[string]*recording.Variable{}, map[*recording.Variable]*recording.Event{}, slices.Clone(sites)}
-	for _, site := range sites {
-		s.variables[site] = map[string]*recording.Variable{}
-		for _, name := range names {
-			if v := site.Lookup(name); v != nil {
-				s.variables[site][name], s.latest[v], s.watched = v, new(recording.Event), append(s.watched, v.Sites...)
-			}
-		}
-	}
-	return s
-}
-
-// passes calls visit with each event of the scope's own sites.
-func (s *scope) passes(visit func(*recording.Event)) {
-	for e := range s.Each(s.watched) {
-		if v := e.Site.Variable; v != nil {
-			*s.latest[v] = *e
-		} else {
-			visit(e)
-		}
-	}
-}
-
-// lookup reads variables at the latest pass.
-func (s *scope) lookup(pass *recording.Event) func(string) recording.Value {
-	return func(name string) recording.Value {
-		v := s.variables[pass.Site][name]
-		if v != nil && pass.Site.Kind == format.Enter {
-			if i := slices.Index(pass.Site.Function.Params, v); i >= 0 {
-				return pass.Value(format.EnterParams + i)
-			}
-		}
-		if e := s.latest[v]; e != nil && e.Site != nil && s.Sees(pass.Call, e) && !e.Thread.HasGap(e.At, pass.At) {
-			return e.Value(0).When(pass.At)
-		}
-		return lookupAt(s.Recording, pass.Moment(), name, v)
-	}
-}
-
-// lookupAt reads this, or the variable that a name means.
-func lookupAt(r *recording.Recording, m recording.Moment, name string, v *recording.Variable) (value recording.Value) {
-	if name == "this" {
-		value, _ = r.This(m)
-	} else if v != nil {
-		value, _ = r.Variable(v, m)
-	}
-	return value
-}
-
 // filter is a question's when. It counts the passes that it cannot judge.
 type filter struct {
 	*expression.Expression
@@ -145,11 +84,11 @@ func (q *question) filter() (*filter, error) {
 	return &filter{Expression: parsed}, err
 }
 
-func (q *question) passes(f *filter, s *scope, pass *recording.Event) bool {
+func (q *question) passes(f *filter, pass *recording.Event, read func(string) recording.Value) bool {
 	if !q.covers(pass.Call) || q.When == "" {
 		return q.covers(pass.Call)
 	}
-	value, err := f.Evaluate(q.Run.Recording, s.lookup(pass))
+	value, err := f.Evaluate(q.Run.Recording, read)
 	if errors.Is(err, expression.ErrUnknown) {
 		f.unknown++
 	} else if err != nil {
@@ -242,10 +181,10 @@ type pass struct {
 
 // findPasses returns the pass that the question's hit names, or else up to most at each end.
 func (q *question) findPasses(sites []*recording.Site, when *filter, most int) (hits int, kept []pass) {
-	s, last := newScope(q.Run.Recording, sites, when.Names), make([]pass, most)
-	s.passes(func(e *recording.Event) {
-		if !q.passes(when, s, e) {
-			return
+	last := make([]pass, most)
+	for e, read := range q.Passes(sites, when.Names) {
+		if !q.passes(when, e, read) {
+			continue
 		}
 		hits++
 		found := pass{e.Moment(), hits}
@@ -255,7 +194,7 @@ func (q *question) findPasses(sites []*recording.Site, when *filter, most int) (
 		if last[hits%most] = found; hits == q.Hit || q.Hit == 0 && hits <= most {
 			kept = append(kept, found)
 		}
-	})
+	}
 	for number := max(hits-most, most) + 1; q.Hit == 0 && number <= hits; number++ {
 		kept = append(kept, last[number%most])
 	}
@@ -286,7 +225,7 @@ func (q *question) checkHit(sites []*recording.Site, hits int, orNone bool) erro
 }
 
 func (q *question) cell(x *expression.Expression, m recording.Moment, room int) json.RawMessage {
-	value, err := x.Evaluate(q.Run.Recording, func(name string) recording.Value { return lookupAt(q.Run.Recording, m, name, m.Site.Lookup(name)) })
+	value, err := x.Evaluate(q.Run.Recording, q.Reader(m))
 	tagged := func(tag, text string) json.RawMessage {
 		encoded, _ := wire.Encode(map[string]string{tag: text})
 		return encoded

@@ -68,8 +68,8 @@ func (q *question) subject() (_ *trail.Step, at pass, hits int, err error) {
 
 // eventInPass returns a site's event in one pass through its statement, or nil.
 func (q *question) eventInPass(m recording.Moment, site *recording.Site) (found *recording.Event) {
-	for e := range q.Each([]*recording.Site{site, m.Site}) {
-		if e.Call == m.Call && e.At > m.At {
+	for e := range q.Between([]*recording.Site{site, m.Site}, m.At+1, recording.Never, false) {
+		if e.Call == m.Call {
 			if e.Site == site {
 				return e
 			}
@@ -87,7 +87,7 @@ func (q *question) variablePath(name string, m recording.Moment) (*trail.Step, e
 		key := root.Word
 		if computed := root.Parts[1]; computed != nil {
 			parsed, _ := expression.Parse(name[computed.Start:computed.End])
-			value, _ := parsed.Evaluate(q.Run.Recording, func(name string) recording.Value { return lookupAt(q.Run.Recording, m, name, m.Site.Lookup(name)) })
+			value, _ := parsed.Evaluate(q.Run.Recording, q.Reader(m))
 			key = recording.KeyName(value)
 		}
 		path = append([]string{key}, path...)

@@ -241,9 +241,10 @@ func (s *spectrum) closeEnded(open map[*recording.Test]*stretches, now recording
 			continue
 		}
 		delete(open, test)
-		if test.Outcome == format.Failed {
+		switch test.Outcome {
+		case format.Failed:
 			s.closeFailed(t)
-		} else if test.Outcome == format.Passed {
+		case format.Passed:
 			s.endStretch(t)
 			s.all.passingTests++
 			for f := range t.before {

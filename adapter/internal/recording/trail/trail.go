@@ -85,6 +85,8 @@ func (t Tracer) At(event *recording.Event) *Step {
 		step.What = "the result of " + strings.Replace(name, "…", "a yield", 1)
 	case format.Yielded:
 		step.What = "yielded"
+	case format.Computed:
+		step.What = strings.TrimPrefix(name, "…")
 	}
 	return step
 }

@@ -47,7 +47,8 @@ func (w *weaver) callParts(n *tree.Node, touch bool) (site format.Site, more str
 	site = format.Site{Kind: format.Call, Key: name[strings.LastIndexByte(name, '.')+1:], Mutates: isMutator(n)}
 	site.Effect = strings.HasPrefix(name, "console.") || name == "fetch"
 	receiver := "void 0"
-	if callee.Kind == tree.Member && n.Kind == tree.Call {
+	switch {
+	case callee.Kind == tree.Member && n.Kind == tree.Call:
 		var from flow
 		var ok bool
 		if receiver, ok = w.peek(callee.Parts[0]); !ok && site.Mutates && touch {
@@ -58,10 +59,10 @@ func (w *weaver) callParts(n *tree.Node, touch bool) (site format.Site, more str
 		if site.From = from.as(format.Receiver); callee.Parts[1] != nil {
 			w.quoted(callee.Parts[1])
 		}
-	} else if n.Kind == tree.New {
+	case n.Kind == tree.New:
 		// A call in its callee would take the arguments.
 		w.nested(callee)
-	} else {
+	default:
 		w.quoted(callee)
 	}
 	touched := []string{receiver}

@@ -20,8 +20,10 @@ function makeRecorder(require, send) {
   const { head, put, natural, FULL } = batch;
   const { see, identify, isObject } = objects;
 
-  /** @type {Frame | undefined} The call that is running, and the one that the batch's reader believes is. */
-  let running, told;
+  /** @type {Frame | undefined} The call that is running. */
+  let running;
+  /** @type {Frame | undefined} The one that the batch's reader believes is. */
+  let told;
   let lastID = 0, prompt = PROMPT_BATCHES, scheduled = false, exiting = false, lastExit = -1;
 
   batch.onSent = () => {

@@ -46,7 +46,10 @@ function makeObjects(batch, classes) {
   const lookUp = entries.get.bind(entries), remember = entries.set.bind(entries);
   let lastID = 0, spent = 0, room = 0, passes = new Uint8Array(1 << 16);
 
-  /** @type {(value: unknown) => value is object} */
+  /**
+   * @param {unknown} value
+   * @returns {value is object}
+   */
   const isObject = (value) => (typeof value === 'object' ? value !== null : typeof value === 'function');
   const hasCredit = () => spent < FIRST_CREDIT + CREDIT_PER_BATCH * objects.fullBatches;
 

@@ -3,9 +3,9 @@
 
 /**
  * Everything is taken now, before the program can replace it, as with fake timers.
- * @param {((name: string) => any) | undefined} require Is undefined in a browser.
+ * @param {((name: string) => any) | undefined} load Node's require, or undefined in a browser.
  */
-function makePlatform(require) {
+function makePlatform(load) {
   /** @type {any} */
   const global = globalThis;
   const { setTimeout } = global;
@@ -16,16 +16,16 @@ function makePlatform(require) {
     /** @type {(work: () => void, ms: number) => void} It does not keep the program alive. */
     later: (work, ms) => void setTimeout(work, ms).unref?.(),
   };
-  if (require) {
-    const { Buffer } = require('node:buffer'), process = require('node:process');
+  if (load) {
+    const { Buffer } = load('node:buffer'), process = load('node:process');
     const toText = Function.prototype.call.bind(Buffer.prototype.base64Slice);
     return {
       ...common,
       /** @type {() => any} */
-      asyncResource: require('node:async_hooks').executionAsyncResource,
+      asyncResource: load('node:async_hooks').executionAsyncResource,
       isUnderRunner: () => ['NODE_TEST_CONTEXT', 'JEST_WORKER_ID', 'VITEST'].some((name) => name in process.env) || process.moduleLoadList.includes('NativeModule test'),
       /** @type {(object: unknown) => boolean} */
-      isProxy: require('node:util').types.isProxy,
+      isProxy: load('node:util').types.isProxy,
       /** @type {(bytes: Uint8Array, length: number) => string} */
       toBase64: (bytes, length) => toText(bytes, 0, length),
       /** @type {(handle: (error: unknown) => void) => void} */

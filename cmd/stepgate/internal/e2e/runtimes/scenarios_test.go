@@ -12,7 +12,9 @@ import (
 func TestAgentStopsStepsAndReads(t *testing.T) {
 	eachRuntime(t, func(_ *testing.T, project *debugtest.Project, r runtime) {
 		agent := project.MCP()
-		step := func(tool, file, marker string) debugtest.JSON { return agent.WantAt(agent.Call(tool, nil), file, marker) }
+		step := func(tool, file, marker string) debugtest.JSON {
+			return agent.WantAt(agent.Call(tool, nil), file, marker)
+		}
 		resume := func(file, marker string) debugtest.JSON {
 			agent.Call("resume", nil)
 			return agent.WantPause(file, marker)
