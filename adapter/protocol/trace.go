@@ -45,7 +45,7 @@ type TraceArgs struct {
 type Probe struct {
 	File     string   `json:"file,omitempty"`
 	Line     int      `json:"line,omitempty"`
-	Column   int      `json:"column,omitempty" desc:"From 0"`
+	Column   int      `json:"column,omitempty" min:"0" desc:"From 0"`
 	Values   []string `json:"values,omitempty" desc:"Expressions, read before the line or call runs; default the locals"`
 	When     string   `json:"when,omitempty"`
 	Function string   `json:"function,omitempty" desc:"Each call's arguments, result and caller; also built-ins, e.g. fetch"`

@@ -7,8 +7,9 @@ import (
 
 // document is a JSON Schema with no more keywords than a model needs. It has
 // no additionalProperties:false, since unknown arguments only draw a warning.
+// Type is never a list, for which Gemini refuses every tool. Null passes for any absent argument all the same.
 type document struct {
-	Type                 any        `json:"type,omitempty"`
+	Type                 string     `json:"type,omitempty"`
 	AnyOf                []document `json:"anyOf,omitempty"`
 	Description          string     `json:"description,omitempty"`
 	Enum                 []string   `json:"enum,omitempty"`
@@ -26,15 +27,10 @@ type document struct {
 func (n *Node) MarshalJSON() ([]byte, error) { return json.Marshal(n.document()) }
 
 func (n *Node) document() document {
-	doc := document{Description: n.Description, Enum: n.Enum}
-	if n.Type != "" {
-		doc.Type = n.Type
-	}
+	doc := document{Type: n.Type, Description: n.Description, Enum: n.Enum}
 	switch {
 	case n.OneOrMany:
-		doc.Type, doc.AnyOf = nil, []document{n.Element.document(), {Type: Array, Items: n.Element}}
-	case n.target:
-		doc.Type = []string{String, "null"}
+		doc.Type, doc.AnyOf = "", []document{n.Element.document(), {Type: Array, Items: n.Element}}
 	case n.Type == String:
 		doc.MinLength = n.minimum
 	case n.Type == Array:

@@ -27,7 +27,7 @@ func TestTagsBecomeKeywords(t *testing.T) {
 		`"name":{"type":"array","minItems":1,"items":{"type":"string","enum":["a","b"]}},` +
 		`"kept":{"type":"string","description":"Why","minLength":1},` +
 		`"index":{"anyOf":[{"type":"integer","minimum":0},{"type":"array","items":{"type":"integer","minimum":0}}]},` +
-		`"brief":{"type":"object"},"port":{"type":"integer","minimum":1,"maximum":9},"target":{"type":["string","null"]}` +
+		`"brief":{"type":"object"},"port":{"type":"integer","minimum":1,"maximum":9},"target":{"type":"string"}` +
 		`},"required":["name"]}`
 	if got, err := json.Marshal(schema.For(reflect.TypeFor[arguments]())); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
