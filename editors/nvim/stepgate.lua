@@ -28,7 +28,7 @@ end
 
 -- A launch.json written for vscode-js-debug runs on stepgate, unless that adapter is set up too.
 local types = { "stepgate", "stepgate-tcp" }
-for _, alias in ipairs({ "node", "pwa-node", "bun", "deno", "chrome", "pwa-chrome" }) do
+for _, alias in ipairs({ "node", "pwa-node", "bun", "deno", "chrome", "pwa-chrome", "msedge", "pwa-msedge" }) do
   if not dap.adapters[alias] then
     dap.adapters[alias] = dap.adapters.stepgate
     table.insert(types, alias)

@@ -38,7 +38,7 @@ func kindOf(config protocol.LaunchConfig) (protocol.Kind, error) {
 		}
 		return protocol.KindNode, nil
 	}
-	return "", protocol.Errorf(protocol.CodeInvalidArg, "type %.50q is not one that stepgate debugs; use node, pwa-node, bun, deno, chrome, pwa-chrome or stepgate", config.Type)
+	return "", protocol.Errorf(protocol.CodeInvalidArg, "type %.50q is not one that stepgate debugs; use node, pwa-node, bun, deno, chrome, pwa-chrome, msedge, pwa-msedge or stepgate", config.Type)
 }
 
 // asNode translates a configuration of the type deno, or of the type bun, whose attributes are those of Bun's own extension.
@@ -159,11 +159,8 @@ func persist(ctx context.Context, patient bool, attach func() error) error {
 	return err
 }
 
-func chromeSpec(config protocol.LaunchConfig, port int) launch.ChromeSpec {
-	spec := launch.ChromeSpec{Executable: config.RuntimeExecutable, Args: slices.Clone(config.RuntimeArgs)}
-	if spec.Executable == "stable" || spec.Executable == "*" {
-		spec.Executable = ""
-	}
+func chromeSpec(config protocol.LaunchConfig, executable string, port int) launch.ChromeSpec {
+	spec := launch.ChromeSpec{Executable: executable, Args: slices.Clone(config.RuntimeArgs)}
 	spec.UserDataDir, _ = config.UserDataDir.(string)
 	spec.Headless = slices.ContainsFunc(spec.Args, func(arg string) bool { return strings.HasPrefix(arg, "--headless") })
 	if port != 0 {
@@ -178,8 +175,12 @@ func pageFilter(config protocol.LaunchConfig) func(chrome.PageInfo) bool {
 }
 
 func (e *editor) launchConfiguredBrowser(ctx context.Context, r *dispatch.Request, s *session.Session, config protocol.LaunchConfig, options engine.Options, port int) error {
-	spec := chromeSpec(config, port)
-	err := cmp.Or(r.Grant.PermitURL(pageOf(config)), r.Grant.PermitBrowser(options.Files.Root, &spec))
+	executable, err := browserOf(config)
+	if err != nil {
+		return err
+	}
+	spec := chromeSpec(config, executable, port)
+	err = cmp.Or(r.Grant.PermitURL(pageOf(config)), r.Grant.PermitBrowser(options.Files.Root, &spec))
 	if err == nil {
 		err = s.LaunchBrowser(ctx, options, spec)
 	}
