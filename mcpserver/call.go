@@ -67,6 +67,10 @@ func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (*m
 		return s.invalid(tool.Name, append([]string{err.Error()}, warnings...)...).result(true), nil
 	}
 
+	if question := s.learnRoots(ctx, request); question != nil {
+		return question, nil
+	}
+
 	ctx, stopProgress := withProgress(ctx, request)
 	defer stopProgress()
 	ctx, cancel := context.WithCancel(ctx)
@@ -82,11 +86,15 @@ func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (*m
 	if answer.question != "" {
 		return ask(answer.question), nil
 	}
-	return answer.result(tool.exact, aside{"warning", warnings}, aside{"notice", s.noticesFor(ctx, tool, arguments)}), nil
+	return answer.result(tool.exact, aside{"warning", warnings}, aside{"notice", s.noticesFor(ctx, tool, arguments)},
+		aside{"hint", s.environmentHint(request, arguments, answer)}), nil
 }
 
 func (s *Server) inputOf(name string) *schema.Node {
 	if tool, known := s.tools[name]; known {
+		return tool.input()
+	}
+	if tool, known := s.options.Set.leftOut[name]; known {
 		return tool.input()
 	}
 	return nil
@@ -111,6 +119,12 @@ func (s *Server) invalid(tool string, problems ...string) Answer {
 
 func (s *Server) unknownTool(name string) Answer {
 	text := fmt.Sprintf("%sTool %.80q not found.", s.options.Set.InvalidPrefix, name)
+	if tool, exists := s.options.Set.leftOut[name]; exists {
+		if tool.needs&protocol.NeedsBrowser != 0 {
+			text += fmt.Sprintf(" It works as a step of a trace's trigger: {\"steps\":[{%q:{…}}]}.", name)
+		}
+		return Answer{Text: text + " This server has only the core tools; the user can start it without --tools core for all.", IsError: true}
+	}
 	if listed := slices.DeleteFunc(slices.Sorted(maps.Keys(s.tools)), s.hidden()); len(listed) > 0 {
 		text += fmt.Sprintf(" Did you mean %q?", schema.Nearest(name, listed))
 	}

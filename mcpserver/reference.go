@@ -31,7 +31,7 @@ func (set ToolSet) Reference() string {
 			fmt.Fprintf(&page, "\n## %s\n", chapter)
 		}
 		fmt.Fprintf(&page, "\n### %s\n\n%s\n\n%s\n", tool.Name, markdownText.Replace(tool.description), tool.conditions())
-		if rows := argumentRows(tool.input(), ""); rows != "" {
+		if rows := argumentRows(tool.input()); rows != "" {
 			page.WriteString("\n| argument | type | meaning |\n|---|---|---|\n" + rows)
 		}
 		if result := tool.resultShape(); result != "" {
@@ -39,6 +39,36 @@ func (set ToolSet) Reference() string {
 		}
 	}
 	return page.String()
+}
+
+// Explain describes one tool in plain text.
+func (set ToolSet) Explain(name string) (string, error) {
+	var names []string
+	for _, tool := range set.Tools {
+		if names = append(names, tool.Name); tool.Name != name {
+			continue
+		}
+		var text strings.Builder
+		fmt.Fprintf(&text, "%s\n%s\n", tool.description, tool.conditions())
+		if rows := arguments(tool.input(), ""); rows != nil {
+			text.WriteString("\nArguments:\n")
+			for _, row := range rows {
+				kind := strings.NewReplacer("`, `", "|", "`", "").Replace(typeName(row.Node))
+				if row.Required {
+					kind += ", required"
+				}
+				fmt.Fprintln(&text, strings.TrimSuffix(fmt.Sprintf("  %s (%s): %s", row.Name, kind, row.Description), ": "))
+			}
+		}
+		if result := tool.resultShape(); result != "" {
+			fmt.Fprintf(&text, "\nResult: %s\n", strings.ReplaceAll(result, "`", ""))
+		}
+		return text.String(), nil
+	}
+	if names == nil {
+		return "", fmt.Errorf("there is no tool %.80q", name)
+	}
+	return "", fmt.Errorf("there is no tool %.80q; the nearest is %q", name, schema.Nearest(name, names))
 }
 
 var markdownText = strings.NewReplacer("<", `\<`, "|", `\|`, "*", `\*`)
@@ -57,18 +87,27 @@ func (t Tool) conditions() string {
 	return text
 }
 
-func argumentRows(node *schema.Node, prefix string) (rows string) {
+// arguments lists an object's fields and theirs, each named by its path.
+func arguments(node *schema.Node, prefix string) (rows []schema.Field) {
 	for _, field := range node.Fields {
-		name, mark := prefix+field.Name, ""
+		field.Name = prefix + field.Name
+		rows = append(rows, field)
+		if field.Type == schema.Array {
+			rows = append(rows, arguments(field.Element, field.Name+"[].")...)
+		} else {
+			rows = append(rows, arguments(field.Node, field.Name+".")...)
+		}
+	}
+	return rows
+}
+
+func argumentRows(node *schema.Node) (rows string) {
+	for _, field := range arguments(node, "") {
+		mark := ""
 		if field.Required {
 			mark = " (required)"
 		}
-		rows += fmt.Sprintf("| `%s`%s | %s | %s |\n", name, mark, typeName(field.Node), markdownText.Replace(field.Description))
-		if field.Type == schema.Array {
-			rows += argumentRows(field.Element, name+"[].")
-		} else {
-			rows += argumentRows(field.Node, name+".")
-		}
+		rows += fmt.Sprintf("| `%s`%s | %s | %s |\n", field.Name, mark, typeName(field.Node), markdownText.Replace(field.Description))
 	}
 	return rows
 }

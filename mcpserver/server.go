@@ -32,8 +32,14 @@ type Options struct {
 	// CancelAbandoned, if set, is asked as each call starts. If it returns true, the call is cancelled
 	// when its HTTP client hangs up or closes its session. MCP with sessions would let the call run on.
 	CancelAbandoned func() bool
-	Version         string
-	Logger          *zap.Logger
+	// Roots, if set, has a client that lists roots asked for them before its first call, and after
+	// each change. It gets those that are local paths. Set it only for a server with one client.
+	Roots func(folders []string)
+	// Withheld, if set, says which environment variables the client of that name keeps from the server, or
+	// returns "". That is added to the first answer in which each command fails.
+	Withheld func(client string) string
+	Version  string
+	Logger   *zap.Logger
 }
 
 // Server serves one tool set over one DAP connection. All its MCP clients
@@ -46,6 +52,9 @@ type Server struct {
 	register func()
 	notices  noticeBoard
 	posts    openPosts
+	roots    rootsState
+	// advised holds the commands whose failure has had the advice of Options.Withheld.
+	advised sync.Map
 	// life ends at Close, and takes the calls in flight with it.
 	life context.Context
 	end  context.CancelFunc
@@ -72,7 +81,7 @@ func New(options Options) *Server {
 	}
 	s.mcp = mcp.NewServer(
 		&mcp.Implementation{Name: "stepgate", Version: options.Version},
-		&mcp.ServerOptions{Instructions: options.Set.Instructions, Capabilities: capabilities},
+		&mcp.ServerOptions{Instructions: options.Set.Instructions, Capabilities: capabilities, RootsListChangedHandler: s.forgetRoots}, //nolint:staticcheck // Editors name their folder in no other way.
 	)
 	s.register = sync.OnceFunc(func() {
 		for _, tool := range s.tools {

@@ -82,6 +82,9 @@ func hintFor(effect protocol.Effect) hint {
 	}
 }
 
+// Description returns what a model is told of the tool.
+func (t Tool) Description() string { return t.description }
+
 // Changing marks a tool that every mode allows, but that is not read-only.
 func (t Tool) Changing() Tool {
 	t.hint = changing
@@ -119,4 +122,7 @@ type ToolSet struct {
 	Logging bool
 	// Close, if set, is called by Server.Close.
 	Close func()
+
+	// leftOut holds the default tools that a smaller set lacks. Those for a page can still be steps of a trigger.
+	leftOut map[string]Tool
 }

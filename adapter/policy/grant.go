@@ -66,6 +66,10 @@ type Grant struct {
 	DryRun bool
 	// Workspace confines the client. The zero Workspace does not.
 	Workspace Workspace
+	// Project, if set, returns the absolute folder at which relative paths start, for a client without
+	// a Workspace. If it returns "", a request that needs a folder must name one. Nil stands for
+	// the process's working folder. It must not block.
+	Project func() string
 	// Sees reports whether the client may see the sessions of the workspace with
 	// the given name. Nil sees all. It must not block.
 	Sees func(workspace string) bool

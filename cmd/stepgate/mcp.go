@@ -10,6 +10,7 @@ import (
 
 	"stepgate/cmd/stepgate/internal/cdptools"
 	"stepgate/cmd/stepgate/internal/daptools"
+	"stepgate/cmd/stepgate/internal/origin"
 	"stepgate/cmd/stepgate/internal/serving"
 	"stepgate/mcpserver"
 )
@@ -19,12 +20,14 @@ var _ = command("mcp", "Serve MCP, on stdio or HTTP. This is the default command
 // toolSets holds the values of --tools.
 var toolSets = map[string]func(*app) mcpserver.ToolSet{
 	"default":    func(*app) mcpserver.ToolSet { return mcpserver.DefaultTools() },
+	"core":       func(*app) mcpserver.ToolSet { return mcpserver.CoreTools() },
 	guardedTools: func(a *app) mcpserver.ToolSet { return cdptools.New(a.CDP) },
 	"dap":        func(a *app) mcpserver.ToolSet { return daptools.New(a.LogpointBuffer) },
 }
 
 type mcpCommand struct {
 	Tools       string `default:"default" enum:"${toolSets}" placeholder:"SET" env:"STEPGATE_TOOLS" help:"The tools to offer: ${enum}."`
+	Project     string `placeholder:"DIR" env:"STEPGATE_PROJECT" help:"The project's folder. The default is the client's root, or else the working folder, unless that is the home folder."`
 	Port        port   `placeholder:"N" help:"Serve HTTP on this port (or auto) in place of stdio: /mcp, and /sse for older clients."`
 	DAPPort     port   `name:"dap-port" placeholder:"N" help:"Also serve DAP on this port (0 picks one), so that an editor can join the sessions."`
 	Host        string `default:"127.0.0.1" placeholder:"H" help:"The address to listen on. Off loopback it needs --allow-remote, and clients need STEPGATE_TOKEN."`
@@ -45,6 +48,10 @@ func (c *mcpCommand) Run(ctx context.Context, a *app) error {
 	if len(a.program) > 0 {
 		return errors.New("a program after -- needs a command that runs it, such as stepgate trace")
 	}
+	project, err := origin.NewProject(c.Project)
+	if err != nil {
+		return err
+	}
 	access := a.access(c.Host)
 	if c.Port.given {
 		access.EnsureToken(os.Stderr)
@@ -52,14 +59,23 @@ func (c *mcpCommand) Run(ctx context.Context, a *app) error {
 	hub := a.newHub(nil)
 	defer hub.Close()
 	grant := a.grant(c.Tools)
+	grant.Project = project.Folder
 	defer a.share(ctx, hub, grant)()
-	server := mcpserver.New(mcpserver.Options{
+	options := mcpserver.Options{
 		Dial:    func(context.Context) (io.ReadWriteCloser, error) { return a.connect(hub, grant), nil },
 		Set:     toolSets[c.Tools](a),
 		Grant:   grant,
 		Version: buildVersion(),
 		Logger:  a.logger,
-	})
+	}
+	// The clients of a port did not start us, and one's roots must not decide what another may read.
+	if !c.Port.given {
+		options.Withheld = origin.Withheld
+		if c.Project == "" {
+			options.Roots = project.SetRoots
+		}
+	}
+	server := mcpserver.New(options)
 	defer server.Close()
 
 	if c.DAPPort.given {
@@ -79,7 +95,7 @@ func (c *mcpCommand) Run(ctx context.Context, a *app) error {
 		fmt.Fprintf(os.Stderr, "MCP listening on http://%s/mcp\n", listener.Addr())
 		return serving.HTTP(ctx, listener, access, server.Handler(time.Duration(c.KeepAliveMS)*time.Millisecond))
 	}
-	err := server.ServeStdio(ctx, os.Stdin, os.Stdout)
+	err = server.ServeStdio(ctx, os.Stdin, os.Stdout)
 	// The agent's breakpoints go now, and its sessions when the last editor has left them.
 	server.Close()
 	hub.Linger(ctx)

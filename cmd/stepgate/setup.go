@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"stepgate/cmd/stepgate/internal/setup"
 )
@@ -16,7 +20,7 @@ type setupCommand struct {
 	Port  uint16 `default:"7878" placeholder:"N" help:"The port on which a systemd or launchd service serves MCP."`
 }
 
-func (c *setupCommand) Run(ctx context.Context) error {
+func (c *setupCommand) Run(ctx context.Context, parsed *kong.Context) error {
 	if c.Port == 0 {
 		return errors.New("a service needs a port that its clients can know: give --port a number from 1 to 65535")
 	}
@@ -24,5 +28,20 @@ func (c *setupCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return setup.Run(ctx, os.Stdout, setup.Options{Name: c.Name, Print: c.Print, Executable: executable, Version: buildVersion(), Port: int(c.Port)})
+	return setup.Run(ctx, os.Stdout, setup.Options{
+		Name: c.Name, Print: c.Print, Executable: executable, Version: buildVersion(), Port: int(c.Port), Variables: serverVariables(parsed.Model),
+	})
+}
+
+// serverVariables names the environment variables that the MCP server reads, each by its first name.
+func serverVariables(model *kong.Application) []string {
+	// These have no flag.
+	names := []string{"STEPGATE_CHROME_PATH", "STEPGATE_NO_COMPILE", "STEPGATE_SANDBOX", "STEPGATE_SESSIONS_DIR"}
+	for _, flag := range slices.Concat(model.Flags, model.DefaultCmd.Flags) {
+		if name, _, _ := strings.Cut(flag.Tag.Get("env"), ","); strings.HasPrefix(name, "STEPGATE_") {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }

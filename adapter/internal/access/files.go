@@ -29,6 +29,9 @@ func (g Grant) openAround(in Folder, path string) (*os.Root, string, error) {
 		return nil, "", protocol.Errorf(protocol.CodeMissingArg, "path is empty; give a file's name")
 	}
 	if !filepath.IsAbs(path) {
+		if in.Dir() == "" {
+			return nil, "", errNoProject("give an absolute path")
+		}
 		path = filepath.Join(in.Dir(), path)
 	}
 	if err := g.PermitPath(path); err != nil {
@@ -76,11 +79,11 @@ func (g Grant) ExistingFile(in Folder, path string) (string, error) {
 
 // OpenFile opens a file that the client named, of any size. A relative path starts at its working folder.
 func (g Grant) OpenFile(path string) (*os.File, error) {
-	dir, err := g.WorkingDir("")
+	path, err := g.anchor(LocalPath(path))
 	if err != nil {
 		return nil, err
 	}
-	root, name, err := g.openAround(nil, Absolute(dir, LocalPath(path)))
+	root, name, err := g.openAround(nil, path)
 	if err != nil {
 		return nil, err
 	}

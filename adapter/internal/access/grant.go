@@ -30,6 +30,12 @@ func (g Grant) WorkingDir(cwd string) (string, error) {
 		if err := g.PermitPath(cwd); err != nil {
 			return "", err
 		}
+	} else if g.Project != nil && !filepath.IsAbs(cwd) {
+		project := g.Project()
+		if project == "" {
+			return "", errNoProject("give cwd as the project's absolute path")
+		}
+		cwd = Absolute(project, cwd)
 	}
 	dir, err := filepath.Abs(cwd)
 	if err != nil {

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,7 +42,7 @@ func (g Grant) PermitURL(address string) error {
 // PermitBrowser refuses a profile outside the workspace, and an executable there that is not an installed browser.
 func (g Grant) PermitBrowser(dir string, spec *launch.ChromeSpec) error {
 	if g.Root() == "" {
-		return nil
+		return g.anchorBrowser(spec)
 	}
 	if spec.UserDataDir != "" {
 		spec.UserDataDir = Absolute(dir, spec.UserDataDir)
@@ -86,17 +85,6 @@ func (g Grant) PermitProcess(pid int) error {
 		return nil
 	}
 	return protocol.Errorf(protocol.CodeDenied, "process %d does not run in the workspace %s; list_processes shows those that do", pid, g.Root())
-}
-
-// project returns the folder in which a client that may not run code can read source files.
-// It cannot be the session's cwd, which that client chooses.
-func (g Grant) project() confine.Root {
-	if g.Root() != "" {
-		return g.Root()
-	}
-	dir, _ := os.Getwd()
-	dir, _ = filepath.EvalSymlinks(dir)
-	return confine.Root(cmp.Or(dir, os.DevNull))
 }
 
 // MayReadUnloaded reports whether the client may be shown a file that the program has not loaded.

@@ -91,7 +91,12 @@ func (e *editor) startSession(ctx context.Context, r *dispatch.Request, how open
 	if cwd == "" && pid != 0 {
 		cwd = launch.ProcessDir(pid)
 	}
-	if cwd, err = r.Grant.WorkingDir(cwd); err != nil {
+	if kind == protocol.KindNode && how.launch {
+		cwd, err = r.Grant.ScriptDir(cwd, config.Program)
+	} else {
+		cwd, err = r.Grant.SourceDir(cwd)
+	}
+	if err != nil {
 		return nil, err
 	}
 	s, err := r.NewSession("")

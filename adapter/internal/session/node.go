@@ -65,7 +65,7 @@ func NodeSpec(grant access.Grant, args protocol.LaunchNodeArgs) (spec launch.Nod
 	for name, value := range args.Env {
 		spec.Env[name] = &value
 	}
-	if spec.Dir, err = grant.WorkingDir(args.Cwd); err != nil {
+	if spec.Dir, err = grant.ScriptDir(args.Cwd, args.Script); err != nil {
 		return spec, "", err
 	}
 	if args.Script == "" {
@@ -105,7 +105,7 @@ func (s *Session) findInspector(ctx context.Context, grant access.Grant, args pr
 // AttachNode attaches a session that is not listed yet. Its files' Root may be empty for the default.
 func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args protocol.AttachNodeArgs, options engine.Options) error {
 	var err error
-	if options.Files.Root, err = grant.WorkingDir(options.Files.Root); err != nil {
+	if options.Files.Root, err = grant.SourceDir(options.Files.Root); err != nil {
 		return err
 	}
 	endpoint, err := s.findInspector(ctx, grant, args)

@@ -23,7 +23,7 @@ const (
 )
 
 func launchChrome(ctx context.Context, r *dispatch.Request, args protocol.LaunchChromeArgs) (result protocol.OpenedBrowser, err error) {
-	dir, err := r.Grant.WorkingDir(args.Cwd)
+	dir, err := r.Grant.SourceDir(args.Cwd)
 	if err != nil {
 		return result, err
 	}
@@ -47,7 +47,7 @@ func launchChrome(ctx context.Context, r *dispatch.Request, args protocol.Launch
 	if err := s.Open(ctx); err != nil {
 		return result, err
 	}
-	result.Warning = s.Browser.Note
+	result.Warning = strings.TrimSpace(s.Browser.Note + " " + withoutSources(dir))
 	if args.URL != "" && args.URL != "about:blank" {
 		result.LoadInterruption, err = awaitLoad(ctx, r, firstLoadPatience, func(ctx context.Context) error { return s.LoadFirstPage(ctx, args.URL, nil) })
 		if errors.Is(err, context.DeadlineExceeded) {
@@ -61,7 +61,7 @@ func launchChrome(ctx context.Context, r *dispatch.Request, args protocol.Launch
 }
 
 func attachChrome(ctx context.Context, r *dispatch.Request, args protocol.AttachChromeArgs) (result protocol.OpenedBrowser, err error) {
-	dir, err := r.Grant.WorkingDir(args.Cwd)
+	dir, err := r.Grant.SourceDir(args.Cwd)
 	if err != nil {
 		return result, err
 	}
@@ -79,13 +79,21 @@ func attachChrome(ctx context.Context, r *dispatch.Request, args protocol.Attach
 	if err := s.Open(ctx); err != nil {
 		return result, err
 	}
-	result.Opened = s.Opened()
+	result.Opened, result.Warning = s.Opened(), withoutSources(dir)
 	select {
 	case <-s.Root().Ready:
 	default:
 		result.Warning = "the page does not answer yet. A script may keep it busy, or a dialog that opened before the attach: answer that in the browser, or reload"
 	}
 	return result, nil
+}
+
+// withoutSources warns of a browser session that has no folder, and is otherwise empty.
+func withoutSources(dir string) string {
+	if dir != "" {
+		return ""
+	}
+	return "No project folder is known, so the page's files are not matched with those on disk. To debug its code, open it again with cwd."
 }
 
 func browserTargets(ctx context.Context, s *session.Session) ([]protocol.Target, error) {

@@ -148,9 +148,11 @@ func gather(ctx context.Context, r *dispatch.Request, args protocol.SearchArgs) 
 		addFolder(s.Project, side(s))
 	}
 	if len(sessions) == 0 {
-		dir, err := r.Grant.WorkingDir("")
+		dir, err := r.Grant.SourceDir("")
 		if err != nil {
 			return nil, false, err
+		} else if dir == "" {
+			return nil, false, protocol.Errorf(protocol.CodeNoSession, "no session is open, and no project folder is known to search; open a session with cwd first")
 		}
 		addFolder(scripts.NewProject(ctx, scripts.Options{Files: sourcemaps.FinderOptions{Root: dir}, MayRead: r.Grant.Reach().MayRead(func() bool { return false })}), "")
 	}

@@ -104,7 +104,7 @@ func (st *stage) openOwn(ctx context.Context, subject protocol.Subject, how open
 	if subject.Cwd == "" && subject.PID != 0 {
 		subject.Cwd = launch.ProcessDir(subject.PID)
 	}
-	dir, err := r.Grant.WorkingDir(subject.Cwd)
+	dir, err := r.Grant.SourceDir(subject.Cwd)
 	if err != nil {
 		return err
 	}

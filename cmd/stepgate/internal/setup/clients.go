@@ -8,8 +8,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
+	"stepgate/cmd/stepgate/internal/origin"
 	"stepgate/editors"
 )
 
@@ -69,11 +71,12 @@ func skillIn(folder string) step {
 
 // server is an MCP server's entry in a client's JSON file.
 type server struct {
-	Name    string   `json:"name,omitempty"`
-	Type    string   `json:"type,omitempty"`
-	Command any      `json:"command"`
-	Args    []string `json:"args,omitzero"`
-	Tools   []string `json:"tools,omitempty"`
+	Name    string            `json:"name,omitempty"`
+	Type    string            `json:"type,omitempty"`
+	Command any               `json:"command"`
+	Args    []string          `json:"args,omitzero"`
+	Tools   []string          `json:"tools,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
 }
 
 func (u user) entry(path, list string, s server) jsonEntry {
@@ -103,26 +106,31 @@ func (u user) copilot() client {
 	}}
 }
 
+// desktopVariables are what a browser needs to be found and to show a window.
+var desktopVariables = []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "CHROME_PATH"}
+
 func (u user) codex() client {
 	folder := u.folder("CODEX_HOME", ".codex")
 	return client{name: "codex", title: "Codex", command: "codex", folder: folder, steps: []step{
-		registration{
-			add:  command{"codex", "mcp", "add", serverName, "--", u.Executable},
-			file: tomlEntry{path: filepath.Join(folder, "config.toml"), executable: u.Executable},
-		},
+		// `codex mcp add` has no way to name the variables that are passed on.
+		tomlEntry{path: filepath.Join(folder, "config.toml"), executable: u.Executable, variables: slices.Concat(desktopVariables, u.Variables)},
 		skillIn(filepath.Join(u.home, ".agents")),
 	}}
 }
 
 func (u user) gemini() client {
 	folder := filepath.Join(u.folder("GEMINI_CLI_HOME", ""), ".gemini")
-	return client{name: "gemini", title: "Gemini CLI", command: "gemini", folder: folder, steps: []step{
-		registration{
-			add:  command{"gemini", "mcp", "add", "--scope", "user", serverName, u.Executable},
-			file: u.entry(filepath.Join(folder, "settings.json"), "mcpServers", server{}),
-		},
-		skillIn(folder),
-	}}
+	file := filepath.Join(folder, "settings.json")
+	var register step = registration{
+		add:  command{"gemini", "mcp", "add", "--scope", "user", serverName, u.Executable},
+		file: u.entry(file, "mcpServers", server{}),
+	}
+	// Gemini takes this name for a secret's, and without it a browser cannot open a window.
+	// Where it is not in use it is left out, since an empty one hides the default file.
+	if os.Getenv("XAUTHORITY") != "" {
+		register = u.entry(file, "mcpServers", server{Env: map[string]string{"XAUTHORITY": "$XAUTHORITY"}})
+	}
+	return client{name: "gemini", title: "Gemini CLI", command: "gemini", folder: folder, steps: []step{register, skillIn(folder)}}
 }
 
 // openCode serves both major versions. The first lists servers under "mcp",
@@ -149,7 +157,8 @@ func (u user) openCode() client {
 func (u user) cursor() client {
 	folder := filepath.Join(u.home, ".cursor")
 	return client{name: "cursor", title: "Cursor", command: "cursor", folder: folder, steps: []step{
-		u.entry(filepath.Join(folder, "mcp.json"), "mcpServers", server{Type: "stdio"}),
+		// VS Code gets no such variable: it always lists roots, and starts no server that names the folder while none is open.
+		u.entry(filepath.Join(folder, "mcp.json"), "mcpServers", server{Type: "stdio", Env: map[string]string{origin.RootVariable: "${workspaceFolder}"}}),
 		skillIn(folder),
 		extension{editor: "cursor", options: u.Options},
 	}}

@@ -26,6 +26,8 @@ type Options struct {
 	Version    string
 	// Port is where a service serves MCP.
 	Port int
+	// Variables names stepgate's settings, for a client that passes on only what it is told to.
+	Variables []string
 }
 
 // step is one change. Taking it twice is the same as taking it once.

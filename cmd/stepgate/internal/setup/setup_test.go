@@ -4,6 +4,7 @@ package setup_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"os"
@@ -28,7 +29,7 @@ type home struct {
 
 func newHome(t *testing.T) home {
 	h := home{t, t.TempDir(), t.TempDir()}
-	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "COPILOT_HOME", "CODEX_HOME", "GEMINI_CLI_HOME", "NVIM_APPNAME"} {
+	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "COPILOT_HOME", "CODEX_HOME", "GEMINI_CLI_HOME", "NVIM_APPNAME", "XAUTHORITY"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", h.dir)
@@ -62,7 +63,7 @@ func (h home) read(name string) string {
 
 func (h home) try(name string, onlyPrint bool) (string, error) {
 	var out strings.Builder
-	err := setup.Run(h.Context(), &out, setup.Options{Name: name, Print: onlyPrint, Executable: executable, Version: "1.2.3", Port: 7001})
+	err := setup.Run(h.Context(), &out, setup.Options{Name: name, Print: onlyPrint, Executable: executable, Version: "1.2.3", Port: 7001, Variables: []string{"STEPGATE_MODE"}})
 	return out.String(), err
 }
 
@@ -85,7 +86,6 @@ func TestClientsAreSetUpThroughTheirOwnCommands(t *testing.T) {
 	for _, c := range []struct{ name, command, call, skills string }{
 		{"claude-code", "claude", "mcp|add|--scope|user|stepgate|--|" + executable + "|", ".claude"},
 		{"copilot", "copilot", "mcp|add|stepgate|--|" + executable + "|", ".copilot"},
-		{"codex", "codex", "mcp|add|stepgate|--|" + executable + "|", ".agents"},
 		{"gemini", "gemini", "mcp|add|--scope|user|stepgate|" + executable + "|", ".gemini"},
 		{"opencode", "opencode", "mcp|add|stepgate|--global|--|" + executable + "|", ".config/opencode"},
 		{"vscode", "code", `--add-mcp|{"name":"stepgate","type":"stdio","command":"` + executable + `","args":[]}|--install-extension|`, ".copilot"},
@@ -111,7 +111,7 @@ func TestClientsWithoutACommandGetTheirFileEdited(t *testing.T) {
 		"claude":   {".claude.json", `{"mcpServers":{"stepgate":{"type":"stdio",` + command + `}}}`},
 		"copilot":  {".copilot/mcp-config.json", `{"mcpServers":{"stepgate":{"type":"local",` + command + `,"tools":["*"]}}}`},
 		"gemini":   {".gemini/settings.json", `{"mcpServers":{"stepgate":{` + command + `}}}`},
-		"cursor":   {".cursor/mcp.json", `{"mcpServers":{"stepgate":{"type":"stdio",` + command + `}}}`},
+		"cursor":   {".cursor/mcp.json", `{"mcpServers":{"stepgate":{"type":"stdio",` + command + `,"env":{"STEPGATE_ROOT":"${workspaceFolder}"}}}}`},
 		"vscode":   {vsCode, `{"servers":{"stepgate":{"type":"stdio",` + command + `}}}`},
 		"opencode": {".config/opencode/opencode.json", `{"mcp":{"stepgate":{"type":"local","command":["` + executable + `"]}}}`},
 	} {
@@ -186,9 +186,32 @@ func TestCodexTableIsAddedOnce(t *testing.T) {
 	h.setUp("codex")
 	h.install("codex", "exit 1")
 	h.setUp("codex")
-	if got := h.read(".codex/config.toml"); got != before+"\r\n\r\n[mcp_servers.stepgate]\r\ncommand = \""+executable+"\"\r\n" {
+	if got := h.read(".codex/config.toml"); got != before+"\r\n\r\n[mcp_servers.stepgate]\r\ncommand = \""+executable+"\"\r\n"+codexVariables+"\r\n" {
 		t.Errorf("got %q", got)
 	}
+	h.want(h.read(".agents/skills/stepgate/SKILL.md"), "stepgate call")
+}
+
+const codexVariables = `env_vars = ["DISPLAY","WAYLAND_DISPLAY","XAUTHORITY","XDG_RUNTIME_DIR","DBUS_SESSION_BUS_ADDRESS","CHROME_PATH","STEPGATE_MODE"]`
+
+func TestClientsThatWithholdVariablesAreToldWhichToPass(t *testing.T) {
+	const header, command = "[mcp_servers.stepgate] # mine\n", "command = \"stepgate\"\n"
+	for before, want := range map[string]string{
+		header + command: header + codexVariables + "\n" + command,
+		header + command + "env_vars = [\"MINE\"]\n":                                          "",
+		header + "url = \"http://127.0.0.1:7878/mcp\"\n":                                      "",
+		"note = '''\n" + header + "'''\n[mcp_servers]\nstepgate = {command = \"stepgate\"}\n": "",
+	} {
+		h := newHome(t)
+		h.write(".codex/config.toml", before)
+		if h.setUp("codex"); h.read(".codex/config.toml") != cmp.Or(want, before) {
+			t.Errorf("%q became %q", before, h.read(".codex/config.toml"))
+		}
+	}
+	h := newHome(t)
+	t.Setenv("XAUTHORITY", "/run/user/1000/xauth")
+	h.setUp("gemini")
+	h.want(h.read(".gemini/settings.json"), `"XAUTHORITY": "$XAUTHORITY"`)
 }
 
 func TestAFileThatCannotBeEditedIsLeftAlone(t *testing.T) {
