@@ -132,6 +132,9 @@ func (h *Hub) Close() {
 	h.sessions.CloseAll()
 }
 
+// InUse reports whether Close would end a session or a recording.
+func (h *Hub) InUse() bool { return h.sessions.InUse() }
+
 // Linger returns when ctx ends, or no program is running that an editor is in
 // or was told to leave running. Call it before Close, once the hub's first client has gone.
 func (h *Hub) Linger(ctx context.Context) { h.sessions.Linger(ctx) }

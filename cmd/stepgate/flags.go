@@ -19,6 +19,7 @@ func parse(a *app, args []string) (*kong.Context, error) {
 		kong.Description(description),
 		kong.Vars{"version": "stepgate " + buildVersion(), "toolSets": strings.Join(slices.Sorted(maps.Keys(toolSets)), ",")},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}),
+		kong.Help(printHelp),
 		kong.KindMapper(reflect.Bool, switchMapper{}),
 		kong.PostBuild(skipEmptyVariables),
 	}

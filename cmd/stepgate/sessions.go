@@ -53,11 +53,16 @@ func (c *sessionsCommand) Run(ctx context.Context) error {
 
 // share lets this user's other stepgate processes reach hub, within grant, until stop is called.
 func (a *app) share(ctx context.Context, hub *adapter.Hub, grant policy.Grant) (stop func()) {
+	return a.shareThrough(ctx, func(conn io.ReadWriteCloser) { a.serveDAP(ctx, hub, conn, grant) })
+}
+
+// shareThrough is share with a function of the caller's for each connection.
+func (a *app) shareThrough(ctx context.Context, serve func(io.ReadWriteCloser)) (stop func()) {
 	sharingCtx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := sharing.Serve(sharingCtx, func(conn io.ReadWriteCloser) { a.serveDAP(ctx, hub, conn, grant) }); err != nil {
+		if err := sharing.Serve(sharingCtx, serve); err != nil {
 			a.logger.Warn("other processes cannot join this one's sessions", zap.Error(err))
 		}
 	}()

@@ -63,6 +63,12 @@ func (r *Registry) CloseAll() {
 	r.Recordings.Close()
 }
 
+// InUse reports whether there is a session, even an ended one, or a recording that no file holds.
+func (r *Registry) InUse() bool {
+	_, none := r.Recordings.Find("", nil, nil)
+	return none == nil || len(r.all()) > 0
+}
+
 // Linger returns when ctx ends, or no program is running that has a subscriber or was abandoned.
 func (r *Registry) Linger(ctx context.Context) {
 	_ = r.Await(ctx, func() bool { return !slices.ContainsFunc(r.all(), (*Session).outlastsOwner) })

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	folderVariable = "STEPGATE_SESSIONS_DIR"
+	// FolderVariable names another folder than the usual one.
+	FolderVariable = "STEPGATE_SESSIONS_DIR"
 	socketSuffix   = ".sock"
 )
 
@@ -24,7 +25,7 @@ type folder string
 // openFolder makes the folder if need be. Its place follows from the user
 // alone, since some agents start their servers with no environment.
 func openFolder() (folder, error) {
-	path, err := os.Getenv(folderVariable), error(nil)
+	path, err := os.Getenv(FolderVariable), error(nil)
 	if path == "" {
 		path, err = defaultFolder()
 	}
@@ -34,9 +35,18 @@ func openFolder() (folder, error) {
 		}
 	}
 	if err != nil {
-		return "", fmt.Errorf("the folder for shared sessions cannot be used: %w. Remove it, or name another in %s", err, folderVariable)
+		return "", fmt.Errorf("the folder for shared sessions cannot be used: %w. Remove it, or name another in %s", err, FolderVariable)
 	}
 	return folder(path), nil
+}
+
+// Folder returns the absolute path of the private folder, for other sockets of this user's stepgate processes.
+func Folder() (string, error) {
+	f, err := openFolder()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(string(f))
 }
 
 func (f folder) socket(pid int) string {

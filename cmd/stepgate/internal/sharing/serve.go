@@ -20,7 +20,7 @@ func Serve(ctx context.Context, serve func(io.ReadWriteCloser)) error {
 		return err
 	}
 	if !f.clear(ctx, os.Getpid()) {
-		return fmt.Errorf("%s is in use by a process in another container; name another folder in %s", f.socket(os.Getpid()), folderVariable)
+		return fmt.Errorf("%s is in use by a process in another container; name another folder in %s", f.socket(os.Getpid()), FolderVariable)
 	}
 	listener, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "unix", f.socket(os.Getpid()))
 	if err != nil {
