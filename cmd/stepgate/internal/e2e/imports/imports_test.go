@@ -10,11 +10,12 @@ import (
 )
 
 // mayImport lists, for each tree of packages, those of ours outside it that it
-// may depend on. The first entry that holds a package decides.
+// may depend on. The first entry that holds a package decides. All may use stepgate/internal.
 var mayImport = []struct {
 	tree  string
 	trees []string
 }{
+	{"stepgate/internal", nil},
 	{"stepgate/sourcemaps", nil},
 	{"stepgate/logpoints", nil},
 	{"stepgate/adapter/protocol", nil},
@@ -29,7 +30,7 @@ var mayImport = []struct {
 func within(pkg, tree string) bool { return pkg == tree || strings.HasPrefix(pkg, tree+"/") }
 
 func allowed(pkg, imported string) bool {
-	if !within(imported, "stepgate") {
+	if !within(imported, "stepgate") || within(imported, "stepgate/internal") {
 		return true
 	}
 	for _, rule := range mayImport {
