@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"stepgate/internal/realpath"
 )
 
 // FinderOptions says where a project lies. Every field may be empty.
@@ -188,7 +190,7 @@ func regularFile(name string) (string, bool) {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}
-	file, err := filepath.EvalSymlinks(name)
+	file, err := realpath.Of(name)
 	return file, err == nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"stepgate/internal/realpath"
 )
 
 const (
@@ -64,7 +66,7 @@ func realFolder(base, dir string) string {
 			dir = absolute
 		}
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := realpath.Of(dir); err == nil {
 		return resolved
 	}
 	return dir

@@ -56,13 +56,23 @@ func Absolute(dir, path string) string {
 }
 
 // LocalPath reads a client's path, which may be a file: URI whatever its pathFormat.
-func LocalPath(text string) string {
+func LocalPath(text string) string { return localPathOn(runtime.GOOS, text) }
+
+func localPathOn(system, text string) string {
 	parsed, err := url.Parse(text)
 	if err != nil || parsed.Scheme != "file" {
 		return text
 	}
-	if runtime.GOOS == "windows" {
-		return filepath.FromSlash(strings.TrimPrefix(parsed.Path, "/"))
+	if system == "windows" {
+		path := strings.TrimPrefix(parsed.Path, "/")
+		if parsed.Host != "" && parsed.Host != "localhost" {
+			path = "//" + parsed.Host + parsed.Path
+		}
+		// file://C:/a is wrong, and common.
+		if len(parsed.Host) == len("C:") && parsed.Host[1] == ':' {
+			path = parsed.Host + parsed.Path
+		}
+		return strings.ReplaceAll(path, "/", `\`)
 	}
 	return parsed.Path
 }

@@ -11,6 +11,7 @@ import (
 	"stepgate/adapter/internal/confine"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/protocol"
+	"stepgate/internal/realpath"
 )
 
 // PermitPath refuses an absolute path outside the client's workspace, whether or not anything
@@ -131,9 +132,7 @@ var sourceEndings = []string{
 
 // isSource tells code from the files that hold a project's secrets, such as .env and *.json.
 func isSource(path string) bool {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
+	path = realpath.OrSame(path)
 	if ending := filepath.Ext(path); ending != "" {
 		return slices.Contains(sourceEndings, strings.ToLower(ending))
 	}

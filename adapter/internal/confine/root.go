@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"stepgate/internal/realpath"
 )
 
 // ErrOutside is the answer for a path outside the root, whether or not anything is there.
@@ -34,6 +37,10 @@ func (r Root) Holds(path string) bool {
 // With the empty Root it opens the path's own folder.
 func (r Root) Enter(path string) (root *os.Root, name string, err error) {
 	if !filepath.IsAbs(path) {
+		return nil, "", ErrOutside
+	}
+	// On Windows, a mere look at a share hands its host the user's credentials.
+	if volume := filepath.VolumeName(path); r != "" && len(volume) > len("C:") && !strings.EqualFold(volume, filepath.VolumeName(string(r))) {
 		return nil, "", ErrOutside
 	}
 	path = resolve(path)
@@ -64,7 +71,7 @@ func (r Root) ReadFile(path string) ([]byte, error) {
 // resolve follows the links in as much of a path as exists. os.Root alone would
 // refuse an absolute link that stays inside, and a root reached through a link.
 func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := realpath.Of(path); err == nil {
 		return resolved
 	}
 	parent := filepath.Dir(path)

@@ -17,6 +17,7 @@ import (
 	"stepgate/adapter/internal/errcode"
 	"stepgate/adapter/internal/session"
 	"stepgate/adapter/protocol"
+	"stepgate/internal/realpath"
 	"stepgate/sourcemaps"
 )
 
@@ -217,7 +218,7 @@ func (e *editor) fileOf(ctx context.Context, s *session.Session, group sourceKey
 	file, err := s.Project.FindFile(ctx, group.path)
 	switch {
 	case err == nil && filepath.IsAbs(group.path):
-		if _, onDisk := filepath.EvalSymlinks(group.path); onDisk == nil {
+		if _, onDisk := realpath.Of(group.path); onDisk == nil {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			e.spellings[file] = filepath.Clean(group.path)

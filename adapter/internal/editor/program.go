@@ -11,6 +11,7 @@ import (
 
 	"stepgate/adapter/internal/access"
 	"stepgate/adapter/protocol"
+	"stepgate/internal/realpath"
 	"stepgate/sourcemaps"
 )
 
@@ -37,7 +38,7 @@ func programToRun(config protocol.LaunchConfig, dir string) (string, error) {
 	if len(globs) == 0 {
 		globs = []string{"**/*.{js,mjs,cjs}"}
 	}
-	if compiled := findCompiled(program, dir, globs); compiled != "" {
+	if compiled := findCompiled(realpath.OrSame(program), dir, globs); compiled != "" {
 		return compiled, nil
 	}
 	return program, nil
@@ -93,8 +94,14 @@ func listOutFiles(dir string, globs []string) (outputs []string) {
 	return outputs
 }
 
+// isCompiledFrom takes the real path of source. An editor spells it in its own way: VS Code writes c: for C:.
 func isCompiledFrom(output, source string) bool {
 	text, _ := sourcemaps.ReadFile(output)
 	loaded, err := sourcemaps.Load(output, sourcemaps.MapURLIn(text), sourcemaps.ReadFile)
-	return err == nil && slices.ContainsFunc(loaded.Sources(), func(entry sourcemaps.Source) bool { return sourcemaps.Resolve(loaded.Base, entry.Ref) == source })
+	return err == nil && slices.ContainsFunc(loaded.Sources(), func(entry sourcemaps.Source) bool {
+		// Only a likely file is looked at: a map may list thousands, or name another machine's share.
+		named := sourcemaps.Resolve(loaded.Base, entry.Ref)
+		likely := strings.EqualFold(filepath.Base(named), filepath.Base(source)) && strings.EqualFold(filepath.VolumeName(named), filepath.VolumeName(source))
+		return likely && realpath.OrSame(named) == source
+	})
 }

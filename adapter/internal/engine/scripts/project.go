@@ -6,13 +6,13 @@ package scripts
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"stepgate/adapter/internal/backend"
+	"stepgate/internal/realpath"
 	"stepgate/sourcemaps"
 )
 
@@ -83,7 +83,7 @@ const maxParallelMapLoads = 8
 
 // NewProject returns a project that reads maps in the background until ctx ends.
 func NewProject(ctx context.Context, options Options) *Project {
-	realDir, err := filepath.EvalSymlinks(options.Files.Root)
+	realDir, err := realpath.Of(options.Files.Root)
 	if err != nil {
 		realDir = options.Files.Root
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"stepgate/internal/realpath"
 	"stepgate/sourcemaps"
 )
 
@@ -226,9 +227,7 @@ func (o *Source) Authored() bool {
 
 // ComesFrom reports whether the script is made from a file, whose extension may be missing as in "node main".
 func (c *Script) ComesFrom(ctx context.Context, file string) bool {
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		file = resolved
-	}
+	file = realpath.OrSame(file)
 	for _, source := range append([]*Source{c.self}, c.Files(ctx)...) {
 		path := source.Name
 		if source.Is(file) || strings.TrimSuffix(path, filepath.Ext(path)) == file {

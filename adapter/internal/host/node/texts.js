@@ -234,7 +234,9 @@ function createWatcher({ pass }, internal, line, send) {
     const windows = process.platform === 'win32';
     const path = windows ? pathOf(text).replaceAll('\\', '/') : pathOf(text);
     if (!pass || path === '' || path === 'evalmachine.<anonymous>' || pass.skip.some((part) => path.includes(part))) return false;
-    return (path.startsWith(pass.root) || !(windows ? /^(?:[a-z]:)?\//i : /^\//).test(path)) && !text.isModule?.();
+    // Node keeps the letter case in which it was given a path.
+    const inRoot = process.platform === 'linux' ? path.startsWith(pass.root) : path.toLowerCase().startsWith(pass.root.toLowerCase());
+    return (inRoot || !(windows ? /^(?:[a-z]:)?\//i : /^\//).test(path)) && !text.isModule?.();
   }
 
   /** @type {(text: Source) => string} Why it must stay as it is, or "". */

@@ -13,6 +13,7 @@ import (
 
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/recording/format"
+	"stepgate/internal/realpath"
 )
 
 // Selection says which files are recorded.
@@ -24,9 +25,7 @@ type Selection struct {
 
 // NewSelection takes globs of paths below root. One without a slash matches a name at any depth, and one of a folder all in it.
 func NewSelection(root string, include, exclude []string) (Selection, error) {
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		root = resolved
-	}
+	root = realpath.OrSame(root)
 	s := Selection{Root: root, Top: root}
 	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {

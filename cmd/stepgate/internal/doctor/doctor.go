@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"stepgate/internal/realpath"
 	"stepgate/sourcemaps"
 )
 
@@ -34,7 +35,7 @@ type Options struct {
 func Run(ctx context.Context, out io.Writer, options Options) error {
 	root, err := filepath.Abs(options.Root)
 	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
+		root, err = realpath.Of(root)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot open the project's folder: %w", err)

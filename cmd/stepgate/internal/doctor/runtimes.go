@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"stepgate/internal/batch"
 )
 
 // otherRuntimes has the runtimes besides Node, each with the oldest version that stepgate is tested with.
@@ -53,6 +55,9 @@ func versionOf(ctx context.Context, executable string) (string, error) {
 	defer cancel()
 	process := exec.CommandContext(ctx, executable, "--version")
 	process.WaitDelay = time.Second
+	if err := batch.Prepare(process); err != nil {
+		return "", err
+	}
 	output, err := process.CombinedOutput()
 	return strings.TrimSpace(string(output)), err
 }

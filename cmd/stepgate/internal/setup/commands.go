@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"stepgate/editors"
+	"stepgate/internal/batch"
 )
 
 // commandTimeout ends a client's command that waits for input that never comes.
@@ -43,6 +44,9 @@ func (c command) output(ctx context.Context) (string, error) {
 	defer cancel()
 	process := exec.CommandContext(ctx, c[0], c[1:]...)
 	process.WaitDelay = time.Second
+	if err := batch.Prepare(process); err != nil {
+		return "", fmt.Errorf("`%s` cannot be run: %w", c, err)
+	}
 	output, err := process.CombinedOutput()
 	// An editor that the command started may keep the output open.
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"stepgate/internal/realpath"
 	"stepgate/mcpserver/gateway/internal/owner"
 	"stepgate/mcpserver/gateway/internal/store"
 )
@@ -82,7 +83,7 @@ func NewWorkspace(tx *store.Tx, name, root string) (owner.Workspace, error) {
 	if !filepath.IsAbs(root) {
 		return owner.Workspace{}, fmt.Errorf("a workspace needs an absolute path, and %q is not one", root)
 	}
-	resolved, err := filepath.EvalSymlinks(root)
+	resolved, err := realpath.Of(root)
 	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
 		return owner.Workspace{}, fmt.Errorf("%s is not a folder that the gateway can open", root)
 	}
