@@ -123,6 +123,8 @@ type Process struct {
 	InspectorPort int    `json:"inspector_port,omitempty"`
 	// Runtime is "bun", "deno" or "workerd", and left out for Node.
 	Runtime string `json:"runtime,omitempty"`
+	// PortsError says why the ports are not known.
+	PortsError string `json:"ports_error,omitempty"`
 }
 
 // Target is a page, worker or process that a session can reach.

@@ -1,6 +1,7 @@
 // Package watchdog runs a job after this process has been killed, which no code
 // of its own can do. A waiting shell costs a millisecond and next to no memory,
 // so one waits for our death, and only then starts our executable for the job.
+// Where there is no such shell, as on Windows, the executable itself waits.
 package watchdog
 
 import (
@@ -9,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 )
 
@@ -38,21 +40,19 @@ while read -r line; do note=$line; done
 printf '%s\n' "$note" | "$0" "$@" && exit
 `
 
-// Start starts a watchdog. It fails with errors.ErrUnsupported on Windows.
+// Start starts a watchdog.
 func Start(job Job) (*Watchdog, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	args := append([]string{self}, job.Args...)
-	if _, err := os.Stat("/bin/sh"); err == nil {
+	if _, err := os.Stat("/bin/sh"); err == nil && runtime.GOOS != "windows" {
 		args = append([]string{"/bin/sh", "-c", script + job.Fallback}, args...)
 	}
 	w := &Watchdog{process: exec.Command(args[0], args[1:]...)}
 	w.process.Dir, w.process.ExtraFiles = "/", job.Files
-	if err := detach(w.process); err != nil {
-		return nil, err
-	}
+	detach(w.process)
 	if w.lifeline, err = w.process.StdinPipe(); err != nil {
 		return nil, err
 	}

@@ -8,10 +8,12 @@ import (
 	"syscall"
 )
 
+// SharesSockets says that Share works on this system.
+const SharesSockets = true
+
 // detach gives the process a session of its own, in which it survives a signal to our process group.
-func detach(process *exec.Cmd) error {
+func detach(process *exec.Cmd) {
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return nil
 }
 
 // Share returns a copy of a socket for Job.Files. The socket's own File method

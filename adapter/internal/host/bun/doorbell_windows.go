@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net"
 
-	psnet "github.com/shirou/gopsutil/v4/net"
+	"stepgate/adapter/internal/host/launch/sockets"
 )
 
 // openDoorbell also returns the listener's address as Bun wants it.
@@ -19,10 +19,10 @@ func openDoorbell(ctx context.Context, _ string) (net.Listener, string, error) {
 
 // peerOf returns the process at the other end of a connection to the doorbell, which is listed until we close ours.
 func peerOf(ctx context.Context, ring net.Conn) (int, error) {
-	sockets, err := psnet.ConnectionsWithContext(ctx, "tcp4")
-	for _, socket := range sockets {
-		if int(socket.Laddr.Port) == ring.RemoteAddr().(*net.TCPAddr).Port && int(socket.Raddr.Port) == ring.LocalAddr().(*net.TCPAddr).Port {
-			return int(socket.Pid), nil
+	all, err := sockets.Of(ctx, 0)
+	for _, socket := range all {
+		if socket.Port() == ring.RemoteAddr().(*net.TCPAddr).Port && int(socket.Remote.Port()) == ring.LocalAddr().(*net.TCPAddr).Port {
+			return socket.PID, nil
 		}
 	}
 	return 0, errors.Join(err, errors.New("the connection is not listed"))

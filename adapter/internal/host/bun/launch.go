@@ -9,13 +9,13 @@ import (
 	"strconv"
 	"strings"
 
-	psnet "github.com/shirou/gopsutil/v4/net"
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/launch/sockets"
 )
 
 // Expect is the guest.Host of Bun.
@@ -64,17 +64,17 @@ func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 
 // admit connects to a process that waits, and hands it to the launch.
 func admit(ctx context.Context, l guest.Launch, pid int, secret string) error {
-	sockets, err := psnet.ConnectionsPidWithoutUidsWithContext(ctx, "tcp4", int32(pid))
+	open, err := sockets.Of(ctx, pid)
 	if err != nil {
 		return err
 	}
 	err = net.ErrClosed
 	// The program has not started, so another port is only that of the user's own --inspect, or one that it has inherited.
-	for _, socket := range sockets {
-		if socket.Status != "LISTEN" || socket.Laddr.IP != "127.0.0.1" {
+	for _, socket := range open {
+		if !socket.Listens() || socket.Local.Addr().String() != "127.0.0.1" {
 			continue
 		}
-		inspector := launch.Inspector{PID: pid, Port: int(socket.Laddr.Port), URL: fmt.Sprintf("ws://127.0.0.1:%d/%s", socket.Laddr.Port, secret)}
+		inspector := launch.Inspector{PID: pid, Port: socket.Port(), URL: fmt.Sprintf("ws://127.0.0.1:%d/%s", socket.Port(), secret)}
 		var h *thread
 		if h, err = connect(ctx, inspector.URL, l.Session, l.Options.Logger); err != nil {
 			continue

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	"stepgate/adapter/internal/ability"
 	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/backend/v8/cdp"
@@ -97,7 +99,11 @@ func (s *search) look(ctx context.Context, pid int) {
 		s.hurry()
 	}
 	if p.port.Port == 0 {
-		if p.port = launch.DenoPort(ctx, pid); p.port.Port == 0 {
+		var err error
+		if p.port, err = launch.DenoPort(ctx, pid); err != nil {
+			s.Options.Logger.Warn("a Deno process waits, and its inspector cannot be found", zap.Int("pid", pid), zap.Error(err))
+		}
+		if p.port.Port == 0 {
 			return
 		}
 	}

@@ -20,7 +20,11 @@ func RunsBun(ctx context.Context, pid int) bool {
 // describePorts names no inspector's port, for a runtime whose own port cannot be attached to.
 func describePorts(ctx context.Context, pid int, runtime string) protocol.Process {
 	p := protocol.Process{PID: pid, Runtime: runtime, Command: commandOf(ctx, pid), Cwd: ProcessDir(pid), Ports: []int{}}
-	for _, socket := range listeners(ctx, pid) {
+	all, err := listeners(ctx, pid)
+	if err != nil {
+		p.PortsError = err.Error()
+	}
+	for _, socket := range all {
 		p.Ports = append(p.Ports, socket.port)
 	}
 	slices.Sort(p.Ports)

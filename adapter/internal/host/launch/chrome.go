@@ -80,6 +80,7 @@ type Browser struct {
 	log []byte
 	// blamedSandbox outlasts the log, from which a stack trace can push the complaint.
 	blamedSandbox bool
+	port          portNews
 }
 
 // StartChrome starts a browser on about:blank, and returns once it answers. ctx bounds the start only.
@@ -131,7 +132,7 @@ func (b *Browser) start(ctx context.Context, executable string, spec ChromeSpec)
 
 	starting, cancel := context.WithTimeout(ctx, browserStartTimeout)
 	defer cancel()
-	b.conn, err = connectBrowser(starting, cmd, profile, func() error {
+	b.conn, err = b.connect(starting, cmd, func() error {
 		if err := b.tree.start(cmd, false); err != nil {
 			return err
 		}
@@ -157,7 +158,7 @@ func (b *Browser) start(ctx context.Context, executable string, spec ChromeSpec)
 }
 
 func browserArgs(spec ChromeSpec, profile string) []string {
-	args := append(slices.Clone(quietFlags), debuggingFlag, "--user-data-dir="+profile)
+	args := append(slices.Concat(quietFlags, debuggingFlags), "--user-data-dir="+profile)
 	if spec.UserDataDir == "" {
 		// A profile that is thrown away need not ask for the system's keyring.
 		args = append(args, "--password-store=basic", "--use-mock-keychain")
@@ -188,6 +189,7 @@ func (b *Browser) record(data []byte, _ bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.log = append(b.log, data...)
+	b.port.read(b.log)
 	b.log = slices.Delete(b.log, 0, max(len(b.log)-browserLogBytes, 0))
 	b.blamedSandbox = b.blamedSandbox || sandboxComplaint.Match(data)
 }
@@ -209,6 +211,8 @@ func (b *Browser) explain(ctx context.Context, cmd *exec.Cmd, spec ChromeSpec) e
 	switch {
 	case b.blamedSandbox && wantsSandbox(spec):
 		next = "This system cannot give it a sandbox (as root, or without user namespaces). For pages that you trust, pass sandbox: false or set STEPGATE_SANDBOX=false."
+	case b.port.failed:
+		what, next = "could not open its debugging port", "Choose another port, or leave it out to get a free one."
 	case b.keepsProfile:
 		next = "If another browser is using " + spec.UserDataDir + ", close that one or leave user_data_dir out. Chrome also refuses to be debugged in its default profile."
 	}

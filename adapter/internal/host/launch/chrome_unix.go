@@ -10,11 +10,11 @@ import (
 	"stepgate/adapter/internal/backend/v8/cdp"
 )
 
-// debuggingFlag asks for pipes: no other process can reach them, and the browser ends when they close.
-const debuggingFlag = "--remote-debugging-pipe"
+// debuggingFlags ask for pipes: no other process can reach them, and the browser ends when they close.
+var debuggingFlags = []string{"--remote-debugging-pipe"}
 
-// connectBrowser calls start, which starts cmd, and connects to that browser.
-func connectBrowser(_ context.Context, cmd *exec.Cmd, _ string, start func() error) (*cdp.Conn, error) {
+// connect calls start, which starts cmd, and connects to that browser.
+func (*Browser) connect(_ context.Context, cmd *exec.Cmd, start func() error) (*cdp.Conn, error) {
 	itsInput, to, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -2,31 +2,33 @@ package launch
 
 import (
 	"context"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"stepgate/adapter/internal/backend/v8/cdp"
 )
 
-// debuggingFlag asks for a free port, since Go cannot pass descriptors 3 and 4 on Windows.
-const debuggingFlag = "--remote-debugging-port=0"
+// debuggingFlags ask for a free port, since Go cannot pass descriptors 3 and 4 on Windows. The others keep Chrome
+// under an administrator, and Edge under a compatibility setting, from handing over to a new process that we would not know.
+var debuggingFlags = []string{"--remote-debugging-port=0", "--do-not-de-elevate", "--edge-skip-compat-layer-relaunch"}
 
-// connectBrowser calls start, which starts the browser, and connects to the port that it notes in its profile.
-func connectBrowser(ctx context.Context, _ *exec.Cmd, profile string, start func() error) (*cdp.Conn, error) {
-	note := filepath.Join(profile, "DevToolsActivePort")
-	_ = os.Remove(note)
+// connect calls start, which starts the browser, and connects to the address that it prints.
+// The file DevToolsActivePort will not do: it is not written when the user has chosen the port.
+func (b *Browser) connect(ctx context.Context, _ *exec.Cmd, start func() error) (*cdp.Conn, error) {
 	if err := start(); err != nil {
 		return nil, err
 	}
-	var portAndPath []string
-	if !poll(ctx, func() bool {
-		text, _ := os.ReadFile(note)
-		portAndPath = strings.Fields(string(text))
-		return len(portAndPath) == 2
+	var address string
+	if !poll(ctx, func() (known bool) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		address = b.port.address
+		return address != "" || b.port.failed
 	}) {
 		return nil, ctx.Err()
 	}
-	return cdp.Dial(ctx, "ws://127.0.0.1:"+portAndPath[0]+portAndPath[1])
+	endpoint, err := localEndpoint(address)
+	if err != nil {
+		return nil, err
+	}
+	return cdp.Dial(ctx, endpoint.URL)
 }

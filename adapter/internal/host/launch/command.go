@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"stepgate/adapter/protocol"
+	"stepgate/internal/batch"
+	"stepgate/internal/realpath"
 )
 
 // environment is a list of NAME=value entries.
@@ -94,6 +96,10 @@ func workingDir(dir string) (string, error) {
 	if info, statErr := os.Stat(absolute); err != nil || statErr != nil || !info.IsDir() {
 		return "", protocol.Errorf(protocol.CodeNotFound, "the working folder %q does not exist or is not a folder. Check cwd.", dir)
 	}
+	if runtime.GOOS == "windows" {
+		// Elsewhere a program is told its real folder. Here it would keep c: or PROGRA~1, and load modules under two names.
+		return realpath.OrSame(absolute), nil
+	}
 	return absolute, nil
 }
 
@@ -122,6 +128,9 @@ func nodeCommand(executable string, args []string, dir string, env environment, 
 		preload = preloadOption(scratchDir)
 	}
 	cmd.Env = env.with("PWD", dir).marked(scratchDir).preloading(preload)
+	if err := batch.Prepare(cmd); err != nil {
+		return nil, protocol.Errorf(protocol.CodeInvalidArg, "cannot start %s: %v.", path, err)
+	}
 	return cmd, nil
 }
 

@@ -57,26 +57,33 @@ func DenoFlag(ctx context.Context, pid int) string {
 
 // denoInspectors returns the socket that may be a Deno process's inspector. One that a flag
 // asks for opens before the program can open any, and a signal opens it on the default port.
-func denoInspectors(ctx context.Context, pid int) []listener {
+func denoInspectors(ctx context.Context, pid int) ([]listener, error) {
 	port := configuredPort([]string{DenoFlag(ctx, pid)})
-	all := slices.DeleteFunc(listeners(ctx, pid), func(l listener) bool { return port != 0 && l.port != port })
+	all, err := listeners(ctx, pid)
+	all = slices.DeleteFunc(all, func(l listener) bool { return port != 0 && l.port != port })
 	slices.SortFunc(all, func(a, b listener) int { return cmp.Compare(a.fd, b.fd) })
-	return all[:min(len(all), 1)]
+	return all[:min(len(all), 1)], err
 }
 
 // DenoPort returns where a Deno process listens for the debugger that a flag asks for. Its Port is 0 until it does.
-func DenoPort(ctx context.Context, pid int) Endpoint {
+func DenoPort(ctx context.Context, pid int) (Endpoint, error) {
 	if DenoFlag(ctx, pid) != "" {
-		for _, socket := range denoInspectors(ctx, pid) {
-			return Endpoint{Host: socket.host, Port: socket.port}
+		all, err := denoInspectors(ctx, pid)
+		for _, socket := range all {
+			return Endpoint{Host: socket.host, Port: socket.port}, nil
 		}
+		return Endpoint{}, err
 	}
-	return Endpoint{}
+	return Endpoint{}, nil
 }
 
 func describeDeno(ctx context.Context, pid int) protocol.Process {
 	p := describePorts(ctx, pid, "deno")
-	for _, socket := range denoInspectors(ctx, pid) {
+	likely, err := denoInspectors(ctx, pid)
+	if err != nil {
+		p.PortsError = err.Error()
+	}
+	for _, socket := range likely {
 		p.InspectorPort, p.Ports = socket.port, slices.DeleteFunc(p.Ports, func(port int) bool { return port == socket.port })
 	}
 	return p
@@ -97,7 +104,9 @@ func checkDenoCanOpen(ctx context.Context, pid int) error {
 	if os.PathSeparator == '\\' {
 		return protocol.Errorf(protocol.CodeAttachFailed, "on Windows, Deno cannot be asked to open its inspector. %s", withoutSignal)
 	}
-	if holder, held := portHolder(ctx, defaultInspectorPort); held {
+	if holder, held, err := portHolder(ctx, defaultInspectorPort); err != nil {
+		return unseen(pid, err)
+	} else if held {
 		return protocol.Errorf(protocol.CodeAttachFailed, "Deno can open its inspector only on port %d, which %s holds, so process %d was left alone. Free that port, or restart the program with --inspect=127.0.0.1:0.",
 			defaultInspectorPort, nameHolder(ctx, holder), pid)
 	}

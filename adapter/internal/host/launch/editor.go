@@ -130,7 +130,7 @@ func wrap(scratchDir, executable string, args []string, send func(letter)) (code
 	// The terminal sends its signals to the command as well, so only SIGTERM is passed on.
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGTERM)
-	if err := cmd.Start(); err != nil {
+	if err := startWrapped(scratchDir, cmd); err != nil {
 		return 1, startError(cmd, err)
 	}
 	go func() {

@@ -3,11 +3,13 @@
 package launch
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"syscall"
 )
+
+// tempVariable names the folder for temporary files.
+const tempVariable = "TMPDIR"
 
 // lockDir locks a folder of this user's until unlock is called or we die.
 // ok is false if it is another user's, or is locked already.
@@ -57,8 +59,11 @@ func openMailbox(path string) (*os.File, error) {
 func pipeIdentity(pipe *os.File) string {
 	if info, err := pipe.Stat(); err == nil {
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-			return fmt.Sprintf("%d:%d", stat.Dev, stat.Ino)
+			return identity(uint64(stat.Dev), stat.Ino) //nolint:unconvert // It is an int32 on macOS.
 		}
 	}
 	return ""
 }
+
+// leadsTo is never asked here, since the bootloader has pipeIdentity.
+func leadsTo(int, string, *os.File) bool { return false }

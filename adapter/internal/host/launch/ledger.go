@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,8 @@ type ledger struct {
 	pid int
 	// file is nil if no folder can hold it.
 	file *os.File
+	// failure is why the file could not be opened.
+	failure error
 }
 
 // opening is the content of a ledger. Its zero value says that nothing is to be closed.
@@ -49,6 +52,7 @@ func lockLedger(ctx context.Context, pid int) (*ledger, error) {
 	settled := poll(ctx, func() bool {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
+			l.failure = err
 			return true
 		}
 		// The last holder may have removed the file that we opened.
@@ -79,7 +83,8 @@ func (l *ledger) unlock() {
 		return
 	}
 	if l.Asked.IsZero() {
-		_ = os.Remove(l.file.Name()) // Windows keeps a file that is open.
+		// Windows keeps a file that is open, and removeStaleLedgers takes it later.
+		_ = os.Remove(l.file.Name())
 	}
 	// A child that is being started shares the file until it runs, so closing is not enough.
 	releaseLock(l.file)
@@ -89,7 +94,7 @@ func (l *ledger) unlock() {
 // write does not truncate, so that a kill leaves the old note or the new. A reader stops at the end of the first.
 func (l *ledger) write(note opening) error {
 	if l.file == nil {
-		return errors.New("no temporary folder can be written to")
+		return cmp.Or(l.failure, errors.New("no temporary folder can be written to"))
 	}
 	l.opening = note
 	text, _ := json.Marshal(note)

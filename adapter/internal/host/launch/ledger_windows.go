@@ -32,6 +32,9 @@ func releaseLock(file *os.File) {
 
 // startOf tells a process from an earlier one with its id. It is 0 for one that has ended.
 func startOf(pid int) uint64 {
-	created, _ := processOf(pid).CreateTime()
+	created, err := processOf(pid).CreateTime()
+	if err != nil || !isAlive(pid) {
+		return 0
+	}
 	return uint64(created)
 }

@@ -35,11 +35,13 @@ type Inspector struct {
 	Script string `json:"script"`
 }
 
-// letter is one line in the mailbox, with one field set.
+// letter is one line in the mailbox, with one field set, or Held and Streams.
 type letter struct {
 	// Held and then Running, which is the same inspector's URL, come from the bootloader.
 	Held    *Inspector `json:"held,omitempty"`
 	Running string     `json:"running,omitempty"`
+	// Streams goes with Held on Windows, and has the identities of the process's stdout and stderr.
+	Streams [2]string `json:"streams,omitzero"`
 	// Restricted is a command whose permissions deny it an inspector.
 	Restricted string `json:"restricted,omitempty"`
 	// Runtime is the name of a runtime other than Node that is being started.
@@ -81,6 +83,8 @@ type lobby struct {
 	held map[string]bool
 	// banners has the URL of each inspector that has printed its banner but not arrived.
 	banners map[string]bool
+	// pipes has the program's ends of those that we read.
+	pipes []*os.File
 }
 
 func openLobby(ctx context.Context, dir string, tree *tree) (*lobby, error) {
@@ -123,6 +127,7 @@ func (l *lobby) receive(got letter) {
 	case got.Browser != nil:
 		l.spawn(func() { l.admitBrowser(*got.Browser) })
 	case got.Held != nil:
+		l.confirmPipes(got.Held.PID, got.Streams)
 		l.admit(*got.Held)
 	case got.Wrapper != nil:
 		select {
@@ -183,7 +188,7 @@ func (l *lobby) attend(announced string, inspector Inspector) {
 		l.mu.Lock()
 		held = l.held[announced]
 		l.mu.Unlock()
-		if held && !hasConnection(l.open, inspector.PID, inspector.Port) {
+		if held && isUnattended(l.open, inspector) {
 			l.release(inspector)
 			break
 		}
@@ -191,6 +196,12 @@ func (l *lobby) attend(announced string, inspector Inspector) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.held, announced)
+}
+
+// isUnattended is false when it cannot be known. A process that we let go would run past its breakpoints.
+func isUnattended(ctx context.Context, inspector Inspector) bool {
+	_, connections, err := portUse(ctx, inspector.PID, inspector.Port)
+	return connections == 0 && err == nil
 }
 
 // refuseArrivals makes processes that start from now on run without waiting.

@@ -190,6 +190,7 @@ func (p *Program) openStreams(spec NodeSpec, settings *bootSettings) (stdin, std
 		}
 		p.outlets = append(p.outlets, o)
 		settings.Pipes = append(settings.Pipes, pipeIdentity(o.write))
+		p.lobby.addPipe(o.write)
 		return o.write
 	}
 	var terminal Terminal

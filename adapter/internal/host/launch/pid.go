@@ -42,7 +42,10 @@ func OpenByPID(ctx context.Context, pid int, connect func(Endpoint) error) error
 	}
 	defer l.unlock()
 	search := &inspectorSearch{}
-	endpoint, open := search.among(ctx, likelyInspectors(ctx, pid))
+	endpoint, open := search.among(ctx, pid, likelyInspectors)
+	if search.failure != nil {
+		return unseen(pid, search.failure)
+	}
 	if !open {
 		if endpoint, err = l.open(ctx, search); err != nil {
 			return err
@@ -65,7 +68,7 @@ func (l *ledger) open(ctx context.Context, search *inspectorSearch) (endpoint En
 	}
 	var open bool
 	settled := func() bool {
-		endpoint, open = search.among(ctx, likelyInspectors(ctx, pid))
+		endpoint, open = search.among(ctx, pid, likelyInspectors)
 		return open || !isAlive(pid)
 	}
 	soon, cancel := context.WithTimeout(ctx, blockedWait)
@@ -79,7 +82,7 @@ func (l *ledger) open(ctx context.Context, search *inspectorSearch) (endpoint En
 			return endpoint, err
 		}
 		// Only now are the sockets asked that seemed to be the program's own.
-		if endpoint, open = search.among(ctx, listeners(ctx, pid)); !open && spent && ctx.Err() == nil && isAlive(pid) {
+		if endpoint, open = search.among(ctx, pid, listeners); !open && spent && search.failure == nil && ctx.Err() == nil && isAlive(pid) {
 			l.clear()
 			return endpoint, protocol.Errorf(protocol.CodeAttachFailed, "process %d took our SIGUSR1 and opened no inspector. Unless it printed why it cannot, the signal went to the program's own SIGUSR1 handler, which has run once. %s", pid, withoutSignal)
 		}
@@ -93,8 +96,15 @@ func (l *ledger) open(ctx context.Context, search *inspectorSearch) (endpoint En
 	case !isAlive(pid):
 		l.clear()
 		return endpoint, protocol.Errorf(protocol.CodeProcessNotFound, "process %d ended after we sent it SIGUSR1, and opened no inspector. If the program has its own SIGUSR1 handler, our signal went to that handler, which may be what ended it. %s", pid, withoutSignal)
+	case search.failure != nil:
+		return endpoint, unseen(pid, search.failure)
 	}
 	return endpoint, notOpened(ctx, pid)
+}
+
+// unseen is the failure of an attach for which a process's sockets cannot be listed.
+func unseen(pid int, err error) error {
+	return protocol.Errorf(protocol.CodeAttachFailed, "cannot look for the inspector of process %d: %v. Start it with --inspect and attach by port, or launch it under the debugger.", pid, err)
 }
 
 const withoutSignal = "Start it with --inspect and attach to that, or launch it under the debugger."
@@ -102,30 +112,35 @@ const withoutSignal = "Start it with --inspect and attach to that, or launch it 
 // ask notes the signal in the ledger, and then sends it.
 func (l *ledger) ask(ctx context.Context) error {
 	note := opening{Asked: time.Now(), PortsBefore: l.PortsBefore}
-	// An earlier signal may be opening the inspector just now.
-	if !l.awaited() {
-		note.PortsBefore = nil
-		for _, socket := range listeners(ctx, l.pid) {
-			note.PortsBefore = append(note.PortsBefore, socket.port)
-		}
-	}
+	before, err := listeners(ctx, l.pid)
 	if ctx.Err() != nil {
 		return notOpened(ctx, l.pid)
 	}
+	// An inspector that we could not find would stay open for good.
+	if err != nil {
+		return unseen(l.pid, err)
+	}
+	// An earlier signal may be opening the inspector just now.
+	if !l.awaited() {
+		note.PortsBefore = nil
+		for _, socket := range before {
+			note.PortsBefore = append(note.PortsBefore, socket.port)
+		}
+	}
 	earlier := l.opening
 	if err := l.write(note); err != nil {
-		return protocol.Errorf(protocol.CodeAttachFailed, "cannot note that the inspector of process %d is to be closed again, so it was left alone: %v. Set TMPDIR to a folder that can be written to.", l.pid, err)
+		return protocol.Errorf(protocol.CodeAttachFailed, "cannot note that the inspector of process %d is to be closed again, so it was left alone: %v. Set %s to a folder that can be written to.", l.pid, err, tempVariable)
 	}
-	err := askToOpen(ctx, l.pid)
-	if err != nil {
+	if err = askToOpen(ctx, l.pid); err != nil {
 		_ = l.write(earlier)
 	}
 	return err
 }
 
 // newSockets returns those that may be an inspector which opened after the signal.
-func (l *ledger) newSockets(ctx context.Context) []listener {
-	return slices.DeleteFunc(likelyInspectors(ctx, l.pid), func(socket listener) bool { return slices.Contains(l.PortsBefore, socket.port) })
+func (l *ledger) newSockets(ctx context.Context, pid int) ([]listener, error) {
+	likely, err := likelyInspectors(ctx, pid)
+	return slices.DeleteFunc(likely, func(socket listener) bool { return slices.Contains(l.PortsBefore, socket.port) }), err
 }
 
 func checkProcess(ctx context.Context, pid int) error {
@@ -154,7 +169,10 @@ func checkProcess(ctx context.Context, pid int) error {
 
 func checkPortIsFree(ctx context.Context, pid int) error {
 	port := configuredPort(nodeFlags(ctx, pid))
-	holder, held := portHolder(ctx, port)
+	holder, held, err := portHolder(ctx, port)
+	if err != nil {
+		return unseen(pid, err)
+	}
 	if !held || holder == pid {
 		return nil
 	}
@@ -182,9 +200,16 @@ func notOpened(ctx context.Context, pid int) error {
 // inspectorSearch looks for the inspector among one process's sockets, and asks none of them twice.
 type inspectorSearch struct {
 	asked []listener
+	// failure is why the sockets could not be listed the last time.
+	failure error
 }
 
-func (s *inspectorSearch) among(ctx context.Context, candidates []listener) (Endpoint, bool) {
+func (s *inspectorSearch) among(ctx context.Context, pid int, list func(context.Context, int) ([]listener, error)) (Endpoint, bool) {
+	candidates, err := list(ctx, pid)
+	// On macOS, the end of ctx kills the command that lists them.
+	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		s.failure = err
+	}
 	for _, socket := range candidates {
 		if slices.Contains(s.asked, socket) {
 			continue
@@ -201,19 +226,19 @@ func (s *inspectorSearch) among(ctx context.Context, candidates []listener) (End
 }
 
 // likelyInspectors returns those of a process's sockets that are not known to be its own servers.
-func likelyInspectors(ctx context.Context, pid int) []listener {
+func likelyInspectors(ctx context.Context, pid int) ([]listener, error) {
 	if RunsDeno(ctx, pid) {
 		return denoInspectors(ctx, pid)
 	}
 	fds, byLoop := offMainLoop(pid)
 	// Listing sockets takes milliseconds, since the system goes through all that it has.
 	if byLoop && len(fds) == 0 {
-		return nil
+		return nil, nil
 	}
-	all := listeners(ctx, pid)
+	all, err := listeners(ctx, pid)
 	if byLoop {
-		return slices.DeleteFunc(all, func(l listener) bool { return !slices.Contains(fds, l.fd) })
+		return slices.DeleteFunc(all, func(l listener) bool { return !slices.Contains(fds, l.fd) }), err
 	}
 	port := configuredPort(nodeFlags(ctx, pid))
-	return slices.DeleteFunc(all, func(l listener) bool { return port != 0 && l.port != port })
+	return slices.DeleteFunc(all, func(l listener) bool { return port != 0 && l.port != port }), err
 }

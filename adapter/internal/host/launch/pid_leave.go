@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"syscall"
 	"time"
 )
 
@@ -41,8 +40,12 @@ func (l *ledger) connectIfOpened(ctx context.Context, connect func(Endpoint)) bo
 		return true
 	}
 	// This is read first, since the signal stops being pending just before the inspector opens.
-	over := !l.awaited() || l.signalIsSpent()
-	endpoint, open := new(inspectorSearch).among(ctx, l.newSockets(ctx))
+	over := !l.awaited() || !isAlive(l.pid) || l.signalIsSpent()
+	var search inspectorSearch
+	endpoint, open := search.among(ctx, l.pid, l.newSockets)
+	if search.failure != nil && isAlive(l.pid) {
+		return false
+	}
 	if open && l.recognize(endpoint) {
 		connect(endpoint)
 	} else if over {
@@ -76,7 +79,7 @@ func AwaitClosed(ctx context.Context, endpoint Endpoint) bool {
 		case <-time.After(pause):
 		}
 		knock, err := new(net.Dialer).DialContext(ctx, "tcp", hostPort(endpoint.Host, endpoint.Port))
-		if errors.Is(err, syscall.ECONNREFUSED) {
+		if errors.Is(err, errRefused) {
 			return true
 		} else if err == nil {
 			_ = knock.Close()
@@ -110,7 +113,11 @@ func Leave(ctx context.Context, pid int, endpoint Endpoint, leave func(Standing)
 	}
 	ending, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if closed = poll(ending, func() bool { return !listensOn(context.WithoutCancel(ctx), pid, endpoint.Port) }); closed {
+	isClosed := func() bool {
+		listens, _, err := portUse(context.WithoutCancel(ctx), pid, endpoint.Port)
+		return !listens && err == nil
+	}
+	if closed = poll(ending, isClosed); closed {
 		l.clear()
 	}
 	return closed, nil

@@ -11,6 +11,8 @@ import (
 	"stepgate/adapter/protocol"
 )
 
+const errRefused = syscall.ECONNREFUSED
+
 // isOwn compares users itself, because the system lets root signal anybody.
 func isOwn(ctx context.Context, pid int) bool {
 	uids, err := processOf(pid).UidsWithContext(ctx)

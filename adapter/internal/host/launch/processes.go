@@ -2,7 +2,6 @@ package launch
 
 import (
 	"context"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	psnet "github.com/shirou/gopsutil/v4/net"
 	"github.com/shirou/gopsutil/v4/process"
 
 	"stepgate/adapter/protocol"
@@ -36,8 +34,12 @@ func processOf(pid int) *process.Process {
 
 // ProcessDir returns a process's working folder, or "" if that cannot be read.
 func ProcessDir(pid int) string {
-	dir, _ := processOf(pid).Cwd()
-	return dir
+	dir, err := processOf(pid).Cwd()
+	if err != nil || dir == "" {
+		return ""
+	}
+	// Windows ends it with a separator.
+	return filepath.Clean(dir)
 }
 
 // Processes lists this user's JavaScript processes, by PID. It sends nothing to any of them.
@@ -66,6 +68,9 @@ func Processes(ctx context.Context) ([]protocol.Process, error) {
 // IsAlive reports whether a process exists and has not ended.
 func IsAlive(pid int) bool { return isAlive(pid) }
 
+// StartOf orders processes by their start, in a unit of the system's. It is 0 for one that has ended or is hidden from us.
+func StartOf(pid int) uint64 { return startOf(pid) }
+
 // IsNode reports whether a process runs Node's executable.
 func IsNode(ctx context.Context, pid int) bool {
 	executable, _ := processOf(pid).ExeWithContext(ctx)
@@ -79,22 +84,20 @@ func isOurLauncher(ctx context.Context, pid int) bool {
 }
 
 func describe(ctx context.Context, pid int) protocol.Process {
-	p := protocol.Process{PID: pid, Command: commandOf(ctx, pid), Cwd: ProcessDir(pid), Ports: []int{}}
-	configured := configuredPort(nodeFlags(ctx, p.PID))
-	_, byLoop := offMainLoop(p.PID)
-	for _, socket := range likelyInspectors(ctx, p.PID) {
+	p := describePorts(ctx, pid, "")
+	configured := configuredPort(nodeFlags(ctx, pid))
+	_, byLoop := offMainLoop(pid)
+	likely, err := likelyInspectors(ctx, pid)
+	if err != nil {
+		p.PortsError = err.Error()
+	}
+	for _, socket := range likely {
 		// inspector.open() can take any port, and binds to loopback as few servers in workers do.
 		if socket.port == configured || byLoop && socket.loopback && p.InspectorPort == 0 {
 			p.InspectorPort = socket.port
 		}
 	}
-	for _, socket := range listeners(ctx, p.PID) {
-		if socket.port != p.InspectorPort {
-			p.Ports = append(p.Ports, socket.port)
-		}
-	}
-	slices.Sort(p.Ports)
-	p.Ports = slices.Compact(p.Ports)
+	p.Ports = slices.DeleteFunc(p.Ports, func(port int) bool { return port == p.InspectorPort })
 	return p
 }
 
@@ -128,69 +131,6 @@ func configuredPort(flags []string) int {
 		}
 	}
 	return port
-}
-
-// listener is a listening TCP socket.
-type listener struct {
-	// host is an address at which it can be reached.
-	host     string
-	port, fd int
-	// loopback says that it is bound to nothing else.
-	loopback bool
-}
-
-func sockets(ctx context.Context, pid int) []psnet.ConnectionStat {
-	all, _ := psnet.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", processOf(pid).Pid)
-	return all
-}
-
-func listeners(ctx context.Context, pid int) []listener {
-	var found []listener
-	for _, socket := range sockets(ctx, pid) {
-		if socket.Status == "LISTEN" {
-			found = append(found, listener{
-				host: reachableHost(socket.Laddr.IP), port: int(socket.Laddr.Port), fd: int(socket.Fd),
-				loopback: net.ParseIP(socket.Laddr.IP).IsLoopback(),
-			})
-		}
-	}
-	return found
-}
-
-func listensOn(ctx context.Context, pid, port int) bool {
-	return slices.ContainsFunc(listeners(ctx, pid), func(l listener) bool { return l.port == port })
-}
-
-// Connections counts who is connected to a port of a process. known is false
-// if the process is not seen to listen there, as when it is in a container.
-func Connections(ctx context.Context, pid, port int) (count int, known bool) {
-	for _, socket := range sockets(ctx, pid) {
-		if int(socket.Laddr.Port) != port {
-			continue
-		}
-		known = known || socket.Status == "LISTEN"
-		if socket.Status == "ESTABLISHED" {
-			count++
-		}
-	}
-	return count, known
-}
-
-// hasConnection reports whether somebody is connected to a process's port.
-func hasConnection(ctx context.Context, pid, port int) bool {
-	count, _ := Connections(ctx, pid, port)
-	return count > 0
-}
-
-// portHolder finds who listens on a port. pid is zero if that process is hidden from us.
-func portHolder(ctx context.Context, port int) (pid int, held bool) {
-	all, _ := psnet.ConnectionsWithoutUidsWithContext(ctx, "tcp")
-	for _, socket := range all {
-		if socket.Status == "LISTEN" && int(socket.Laddr.Port) == port {
-			return int(socket.Pid), true
-		}
-	}
-	return 0, false
 }
 
 func sharesNetwork(pid int) bool {

@@ -88,5 +88,10 @@ func (l *lobby) sawListening(url string) {
 func waitsByFlag(ctx context.Context, pid, port int) bool {
 	flags := nodeFlags(ctx, pid)
 	configured := configuredPort(flags)
-	return waitFlag.MatchString(strings.Join(flags, " ")) && (configured == 0 || configured == port) && listensOn(ctx, pid, port)
+	if !waitFlag.MatchString(strings.Join(flags, " ")) || configured != 0 && configured != port {
+		return false
+	}
+	// Without a table of sockets the flags must do, or the process would wait for ever.
+	listens, _, err := portUse(ctx, pid, port)
+	return listens || err != nil
 }

@@ -10,7 +10,7 @@ import (
 // otherRuntimePattern matches a command line that runs a JavaScript runtime other than Node, itself or
 // through a shell, and gives its name. The bootloader uses it too, as a JavaScript pattern.
 const otherRuntimePattern = `^(?:(?:\S*[/\\])?(?:(?:ba|da|z)?sh|cmd)(?:\.exe)? (?:.*?(?:[;&|(]|[-/]c ))\s*["']?)?` +
-	`(?:(?:exec|env|\w+=\S*) +)*(?:\S*[/\\])?(bun|deno|workerd)x?(?:\.exe)?["']?(?:\s*$| +(?:[^-\s]|-[^-vV]|--[^v]))`
+	`(?:(?:exec|env|\w+=\S*) +)*(?:\S*[/\\])?(bun|deno|workerd)x?(?:\.exe|\.cmd)?["']?(?:\s*$| +(?:[^-\s]|-[^-vV]|--[^v]))`
 
 var otherRuntimeCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(otherRuntimePattern) })
 

@@ -42,7 +42,7 @@ func newScratch(kind string) (*scratch, error) {
 }
 
 func scratchError(err error) error {
-	return protocol.Errorf(protocol.CodeLaunchFailed, "cannot write temporary files: %v. Set TMPDIR to a folder that can be written.", err)
+	return protocol.Errorf(protocol.CodeLaunchFailed, "cannot write temporary files: %v. Set %s to a folder that can be written.", err, tempVariable)
 }
 
 func (s *scratch) remove() {

@@ -6,15 +6,15 @@ import "golang.org/x/sys/unix"
 const zombieState = 5
 
 // processTable lists the live processes.
-func processTable() []processEntry {
-	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+func processTable() ([]processEntry, error) {
+	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	var table []processEntry
 	for i := range all {
 		if p, ok := entryOf(&all[i]); ok {
 			table = append(table, p)
 		}
 	}
-	return table
+	return table, err
 }
 
 // lookUpProcess reads a process's entry. ok is false if it has ended, reaped or not.
@@ -32,8 +32,11 @@ func entryOf(info *unix.KinfoProc) (p processEntry, ok bool) {
 	return p, p.pid > 0 && info.Proc.P_stat != zombieState
 }
 
-// rawEnvironment returns the arguments and variables that a process started with, each ended by a zero byte.
+// rawEnvironment returns the variables that a process started with, each ended by a zero byte. Another user's has none.
 func rawEnvironment(pid int) []byte {
-	data, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return data
+	data, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil {
+		return nil
+	}
+	return afterArguments(data)
 }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -28,14 +29,17 @@ func numberedEntries(dir string) []int {
 }
 
 // processTable lists the live processes.
-func processTable() []processEntry {
-	var table []processEntry
-	for _, pid := range numberedEntries("/proc") {
+func processTable() (table []processEntry, err error) {
+	pids := numberedEntries("/proc")
+	if len(pids) == 0 {
+		return nil, errors.New("/proc cannot be read")
+	}
+	for _, pid := range pids {
 		if p, ok := lookUpProcess(pid); ok {
 			table = append(table, p)
 		}
 	}
-	return table
+	return table, nil
 }
 
 // lookUpProcess reads a process's entry. ok is false if it has ended, reaped or not.

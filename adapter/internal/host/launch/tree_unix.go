@@ -56,6 +56,9 @@ func (t *tree) start(cmd *exec.Cmd, sharesTerminal bool) error {
 	return nil
 }
 
+// startWrapped is how the wrapper in an editor's terminal starts the root, which the launch then adopts.
+func startWrapped(_ string, cmd *exec.Cmd) error { return cmd.Start() }
+
 // adopt makes a running process the root.
 func (t *tree) adopt(pid int) {
 	root, _ := lookUpProcess(pid)
@@ -81,7 +84,16 @@ func (t *tree) members() []int {
 	}
 	var found []processEntry
 	children := map[int][]processEntry{}
-	for _, p := range processTable() {
+	table, err := processTable()
+	if err != nil {
+		// Those that we know of can still be ended.
+		for pid := range t.known {
+			if p, ok := lookUpProcess(pid); ok {
+				table = append(table, p)
+			}
+		}
+	}
+	for _, p := range table {
 		if p.pid == os.Getpid() || p.started < t.root.started {
 			continue
 		}

@@ -30,14 +30,18 @@ type guardNote struct {
 }
 
 // postGuard replaces the watchdog by one that knows the present state. There is none
-// where the system has no watchdogs, the connection is encrypted, or this is the watchdog.
+// where the connection is encrypted, or this is the watchdog. One that cannot be given the
+// socket connects anew, which it does only to an inspector that a stepgate opened.
 func (a *attachment) postGuard() {
 	if a.logger == nil || a.conn != nil && a.conn.Socket() == nil {
 		return
 	}
+	if !watchdog.SharesSockets && (a.PID == 0 || a.guard.Load() != nil) {
+		return
+	}
 	job := watchdog.Job{Args: []string{detachWatchdogFlag}, Note: a.note(nil)}
 	var err error
-	if a.conn != nil {
+	if a.conn != nil && watchdog.SharesSockets {
 		var socket *os.File
 		if socket, err = watchdog.Share(a.conn.Socket()); err == nil {
 			defer func() { _ = socket.Close() }()
@@ -64,7 +68,7 @@ func (a *attachment) noteWorkers(ids []string) {
 }
 
 func (a *attachment) note(workers []string) string {
-	text, _ := json.Marshal(guardNote{a.attachmentState, a.conn != nil, workers})
+	text, _ := json.Marshal(guardNote{a.attachmentState, a.conn != nil && watchdog.SharesSockets, workers})
 	return string(text)
 }
 

@@ -77,9 +77,12 @@ func (a *attachment) withdraw(patience time.Duration, workers []*cdp.Session) (l
 		}
 		a.left = "the program does not answer in time, and may be blocked, stopped or very busy. "
 		guard := a.guard.Load()
-		if guard == nil {
+		if guard == nil || a.conn != nil && !watchdog.SharesSockets {
 			a.left += "If stepgate still runs when it does, stepgate detaches then, and closes an inspector that it opened"
-			go func() { _, _ = a.leave(context.Background(), workers) }()
+			go func() {
+				_, _ = a.leave(context.Background(), workers)
+				a.dismissGuard()
+			}()
 			return
 		}
 		a.left += "A background process detaches when it does, and closes an inspector that stepgate opened"

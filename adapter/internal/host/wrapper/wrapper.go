@@ -16,7 +16,7 @@ import (
 // wrappers are the commands, some with their first argument, that leave a project's code to a child.
 var wrappers = []string{
 	"npm", "npx", "pnpm", "pnpx", "yarn", "corepack", "turbo", "npm-run-all", "run-s", "run-p", "concurrently", "cross-env", "dotenv", "dotenv-cli",
-	"tsx", "nodemon", "ts-node-dev", "tsnd", "next dev", "nest start", "sh -c", "bash -c", "dash -c", "zsh -c",
+	"tsx", "nodemon", "ts-node-dev", "tsnd", "next dev", "nest start", "sh -c", "bash -c", "dash -c", "zsh -c", "cmd /c", "cmd /d",
 }
 
 // flagsWithValue are those of Node's flags that wrappers pass as two arguments.
@@ -50,7 +50,8 @@ func wraps(args []string, isNode bool) bool {
 
 // commandName returns the command or the package that a file is. A project's own script keeps its ending, and so is no command.
 func commandName(file string) string {
-	file = strings.ReplaceAll(file, `\`, "/")
+	// npm's batch files name a package's script as node_modules\.bin\..\tsx\dist\cli.mjs.
+	file = path.Clean(strings.ReplaceAll(file, `\`, "/"))
 	if at := strings.LastIndex(file, "node_modules/"); at >= 0 {
 		if name, _, _ := strings.Cut(file[at+len("node_modules/"):], "/"); name != ".bin" && !strings.HasPrefix(name, "@") {
 			return name
@@ -105,6 +106,10 @@ func (t *Tree) Programs(ctx context.Context) (programs []int) {
 		// An id that was used again could close a circle.
 		delete(children, queue[0])
 		for _, pid := range below {
+			// Windows goes on naming a parent that has ended, whose id may now be that of a younger process.
+			if launch.StartOf(int(pid)) < launch.StartOf(int(queue[0])) {
+				continue
+			}
 			if isNode, wrapping := look(ctx, pid); isNode && !wrapping {
 				programs = append(programs, int(pid))
 			} else {

@@ -15,6 +15,8 @@ func TestWraps(t *testing.T) {
 		"/usr/bin/node|-r|dotenv|--watch|a.js":             true,
 		"node|/app/node_modules/.bin/next|dev":             true,
 		`C:\node.exe|C:\app\node_modules\nodemon\bin\n.js`: true,
+		`node|C:\app\node_modules\.bin\\..\tsx\cli.mjs|a`:  true,
+		`C:\Windows\cmd.exe|/d|/s|/c|node a.js`:            true,
 		"node|/app/node_modules/.bin/next|start":           false,
 		"node|--import|/app/node_modules/tsx/l.mjs|a.ts":   false,
 		"node|scripts/turbo.js":                            false,

@@ -1,7 +1,7 @@
 package sharing
 
 import (
-	"os"
+	"errors"
 	"path/filepath"
 
 	"golang.org/x/sys/windows"
@@ -15,10 +15,14 @@ func defaultFolder() (string, error) {
 // checkPrivate relies on the access list that the folder inherits from the user's profile.
 func checkPrivate(string) error { return nil }
 
+// isRunning errs towards yes: we may not open a process that runs as administrator.
 func isRunning(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err == nil {
-		_ = process.Release()
+	process, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(pid))
+	if err != nil {
+		return !errors.Is(err, windows.ERROR_INVALID_PARAMETER)
 	}
-	return err == nil
+	defer func() { _ = windows.CloseHandle(process) }()
+	// One that has ended can be opened for as long as its parent has a handle.
+	event, err := windows.WaitForSingleObject(process, 0)
+	return err != nil || event != windows.WAIT_OBJECT_0
 }

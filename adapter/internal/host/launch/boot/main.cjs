@@ -6,7 +6,7 @@
 const fs = require('node:fs');
 const { watchBrowsers } = require('./browsers.cjs');
 const { watchChildren } = require('./children.cjs');
-const { leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously } = require('./streams.cjs');
+const { identityOf, leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously } = require('./streams.cjs');
 const { attempt, wrap } = require('./wrap.cjs');
 
 // The program may replace these later.
@@ -142,6 +142,14 @@ function hideBanners({ launch, pipes }, how) {
 }
 
 /**
+ * On Windows only stepgate can tell which streams lead to it. It answers in a file, while the process is held.
+ * @param {Settings} settings
+ */
+function asksForPipes(settings) {
+  return process.platform === 'win32' && settings.markConsole;
+}
+
+/**
  * Opens the inspector unless the program has, and waits until stepgate lets the process go.
  * @param {Settings} settings
  * @returns {boolean} Whether descriptor 2 had to be muted.
@@ -154,7 +162,8 @@ function meetStepgate(settings) {
     if (!inspector.url()) openInspector(settings);
     const url = inspector.url();
     if (url) {
-      hold(() => post.send({ held: { pid: process.pid, url, script: mainScript() } }));
+      const streams = asksForPipes(settings) ? [identityOf(1), identityOf(2)] : undefined;
+      hold(() => post.send({ held: { pid: process.pid, url, script: mainScript() }, streams }));
       post.send({ running: url });
     }
   } finally {
@@ -204,9 +213,8 @@ function start(settings) {
   if (!process.permission) attempt(() => watchBrowsers((browser) => report(settings, { browser })));
   if (!require('node:worker_threads').isMainThread) return;
 
-  const isOurs = [0, 1, 2].map((fd) => fd > 0 && leadsToStepgate(fd, settings.pipes));
-  if (isOurs[1]) attempt(() => writeSynchronously('stdout'));
-  if (isOurs[2]) attempt(() => writeSynchronously('stderr'));
+  if (leadsToStepgate(1, settings.pipes)) attempt(() => writeSynchronously('stdout'));
+  if (leadsToStepgate(2, settings.pipes)) attempt(() => writeSynchronously('stderr'));
   if (isInspectorDenied()) {
     // This process could not keep the banners of its children from the program.
     const others = process.env.NODE_OPTIONS?.replace(settings.preload, '').trim();
@@ -217,7 +225,8 @@ function start(settings) {
   }
   const wasOpen = require('node:inspector').url();
   const wasMuted = meetStepgate(settings);
-  if (settings.markConsole) attempt(() => markConsole(settings.marker, isOurs));
+  if (asksForPipes(settings)) attempt(() => settings.pipes.push(...JSON.parse(fs.readFileSync(`${__dirname}/pipes-${process.pid}`, 'utf8'))));
+  if (settings.markConsole) attempt(() => markConsole(settings.marker, [0, 1, 2].map((fd) => fd > 0 && leadsToStepgate(fd, settings.pipes))));
   attempt(reportCustomFormats);
   if (wasMuted) attempt(require('./mute.cjs').muteAtExit);
   if (!wasOpen) yieldInspector(settings);

@@ -6,13 +6,39 @@ const { attempt, wrap, wrapped } = require('./wrap.cjs');
 
 /**
  * @param {number} fd
- * @param {string[]} pipes "device:inode" of each pipe that stepgate reads.
+ * @returns {string} "device:inode", both signed.
  */
-function leadsToStepgate(fd, pipes) {
+function identityOf(fd) {
   // Without bigint the result stays in a buffer that fs.realpathSync reads by
   // mistake: after a pipe it stops early, and a symlinked main script fails to load.
   const stat = attempt(() => fstatSync(fd, { bigint: true }));
-  return pipes.includes(`${stat?.dev}:${stat?.ino}`);
+  return stat ? `${BigInt.asIntN(64, stat.dev)}:${BigInt.asIntN(64, stat.ino)}` : 'none';
+}
+
+/**
+ * @param {number} fd
+ * @param {string[]} pipes The identity of each pipe that stepgate reads.
+ */
+function leadsToStepgate(fd, pipes) {
+  return pipes.includes(identityOf(fd));
+}
+
+/**
+ * Shows a standard stream to action before the program gets it. Creating the
+ * stream now would slow the start of a program that never uses it.
+ * @param {'stdout' | 'stderr'} name
+ * @param {(stream: NodeJS.WriteStream & {_handle?: {setBlocking?(on: boolean): void}}) => void} action
+ */
+function atFirstUse(name, action) {
+  const create = Object.getOwnPropertyDescriptor(process, name)?.get;
+  if (!create) return;
+  let isUsed = false;
+  /** @type {typeof action} */
+  const first = (stream) => {
+    isUsed = true;
+    action(stream);
+  };
+  Object.defineProperty(process, name, { get: wrapped(create, () => (isUsed ? undefined : first)) });
 }
 
 /**
@@ -21,16 +47,7 @@ function leadsToStepgate(fd, pipes) {
  * @param {'stdout' | 'stderr'} name
  */
 function writeSynchronously(name) {
-  const create = Object.getOwnPropertyDescriptor(process, name)?.get;
-  if (!create) return;
-  // Creating the stream now would slow the start of a program that never uses it.
-  let isSet = false;
-  /** @param {{_handle?: {setBlocking?(on: boolean): void}}} stream */
-  const setBlocking = (stream) => {
-    isSet = true;
-    stream._handle?.setBlocking?.(true);
-  };
-  Object.defineProperty(process, name, { get: wrapped(create, () => (isSet ? undefined : setBlocking)) });
+  atFirstUse(name, (stream) => stream._handle?.setBlocking?.(true));
 }
 
 /**
@@ -45,14 +62,19 @@ function markConsole(marker, isOurs) {
   const internals = /** @type {Record<string | symbol, unknown>} */ (/** @type {unknown} */ (console));
   const plainWrite = require('node:stream').Writable.prototype.write;
   const { byteLength } = Buffer;
+  /** @type {unknown[]} On Windows, Node itself gives a pipe's stream a _write, and a _writev of null. */
+  const nodesOwn = [null];
+  if (process.platform === 'win32') {
+    for (const name of /** @type {const} */ (['stdout', 'stderr'])) atFirstUse(name, (stream) => nodesOwn.push(stream._write));
+  }
 
   /** @param {NodeJS.WriteStream & {fd: number}} stream */
   const isUntouched = (stream) =>
     isOurs[stream?.fd] &&
     stream === (stream.fd === 1 ? process.stdout : process.stderr) &&
     stream.write === plainWrite &&
-    !Object.hasOwn(stream, '_write') &&
-    !Object.hasOwn(stream, '_writev');
+    (!Object.hasOwn(stream, '_write') || nodesOwn.includes(stream._write)) &&
+    (!Object.hasOwn(stream, '_writev') || nodesOwn.includes(stream._writev));
 
   wrap(console, key, ([which]) => {
     const property = which.description === 'kUseStdout' ? '_stdout' : '_stderr';
@@ -98,4 +120,4 @@ function reportCustomFormats() {
   }
 }
 
-module.exports = { leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously };
+module.exports = { identityOf, leadsToStepgate, markConsole, reportCustomFormats, writeSynchronously };

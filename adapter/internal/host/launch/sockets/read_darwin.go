@@ -1,0 +1,7 @@
+package sockets
+
+import "context"
+
+func read(ctx context.Context, pid int) ([]Socket, error) {
+	return FromLsof(ctx, "/usr/sbin/lsof", pid)
+}
