@@ -1,18 +1,21 @@
 # `make help` lists the targets. PKG narrows test, lint and microbench to some
-# packages, and RUN narrows test, bench, microbench and eval to some names.
+# packages, and RUN narrows test, test-windows, bench, microbench and eval to some names.
 
 PKG      ?= ./...
 RUN      ?= .
+WINE_PKG ?= ./cmd/stepgate/internal/e2e/platform ./internal/...
 FUZZTIME ?= 20s
 # The race detector needs cgo, and so a C compiler.
 RACE     ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # A release's settings. The targets that need no race detector all use them, and so compile each package once.
 STATIC   := CGO_ENABLED=0 GOFLAGS='$(strip $(GOFLAGS) -trimpath)'
+# Code for other systems is only checked and briefly run, so it is not optimised. The same flags everywhere compile it once.
+QUICK    := -gcflags=all='-N -l'
 
-.PHONY: help build install dist demo test lint lint-go lint-js format bench microbench eval fuzz docs packages
+.PHONY: help build install dist demo test test-windows lint lint-ci lint-go lint-js format bench microbench eval fuzz docs packages
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/stepgate
 	$(STATIC) go build -o bin/ ./cmd/stepgate
@@ -30,13 +33,21 @@ test: packages ## Install what the tests need, and run them
 	@scripts/install-chromium.sh
 	go test $(RACE) -vet=off -timeout 30m -run '$(RUN)' $(PKG)
 
-lint: lint-js lint-go ## Check the Go and the JavaScript
+test-windows: packages ## Install wine and a Windows Node, and run the platform tests on the Windows build
+	@scripts/wine.sh --install
+	GOOS=windows GOARCH=amd64 go build $(QUICK) -buildvcs=false -ldflags=-w -o .tools/windows/ ./cmd/stepgate
+	trap 'scripts/wine.sh --stop' EXIT; STEPGATE_TEST_BINARY='$(CURDIR)/.tools/windows/stepgate.exe' GOOS=windows GOARCH=amd64 \
+		go test $(QUICK) -vet=off -count=1 -p 1 -exec '$(CURDIR)/scripts/wine.sh' -run '$(RUN)' $(WINE_PKG)
 
-# Nothing runs the code that is compiled for other systems, so it is not optimised.
+lint: lint-js lint-go lint-ci ## Check the Go, the JavaScript and the workflow
+
+lint-ci:
+	scripts/actionlint.sh
+
 lint-go:
 	$(STATIC) scripts/golangci-lint.sh run $(PKG)
-	GOOS=darwin go vet -gcflags=all='-N -l' $(PKG)
-	GOOS=windows go vet -gcflags=all='-N -l' $(PKG)
+	GOOS=darwin go vet $(QUICK) $(PKG)
+	GOOS=windows go vet $(QUICK) $(PKG)
 
 lint-js: packages
 	scripts/lint-js.sh

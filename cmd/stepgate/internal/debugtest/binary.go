@@ -31,7 +31,7 @@ var root = func() string {
 }()
 
 // Binary returns the path of stepgate, built from the working tree, with the
-// race detector if the test has it.
+// race detector if the test has it. STEPGATE_TEST_BINARY names another.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := buildBinary()
@@ -46,6 +46,9 @@ func Binary(t testing.TB) string {
 var buildBinary = sync.OnceValues(func() (string, error) {
 	// A test's process waits for its children in blocking calls too.
 	heartbeat.Start()
+	if built := os.Getenv("STEPGATE_TEST_BINARY"); built != "" {
+		return filepath.Abs(built)
+	}
 	if err := dependOnSources(); err != nil {
 		return "", err
 	}

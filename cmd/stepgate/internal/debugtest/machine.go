@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -25,6 +26,14 @@ func Skip(t testing.TB, format string, args ...any) {
 		t.Fatalf(format, args...)
 	}
 	t.Skipf(format, args...)
+}
+
+// NeedUnix skips a test of something that Windows does not have, also in CI.
+func NeedUnix(t testing.TB, what string) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skipf("Windows has no %s", what)
+	}
 }
 
 // Eventually polls for a state that no event announces.
@@ -108,7 +117,7 @@ func Chromium(t testing.TB) string {
 	t.Helper()
 	for _, name := range []string{
 		os.Getenv("CHROME_PATH"), "chromium", "chromium-browser", "google-chrome", "google-chrome-stable",
-		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", `C:\Program Files\Google\Chrome\Application\chrome.exe`,
 	} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"stepgate/internal/batch"
 )
 
 // Process is a program that a test started.
@@ -98,7 +100,7 @@ func (p *Project) start(command string, args []string) *Process {
 	cmd.Env = append(append(cmd.Environ(),
 		process.family.mark,
 		"PATH="+filepath.Dir(p.Node.Path)+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"TMPDIR="+p.Temp,
+		"TMPDIR="+p.Temp, "TMP="+p.Temp, "TEMP="+p.Temp,
 		"STEPGATE_SESSIONS_DIR="+p.SessionsDir(),
 		"STEPGATE_DAP_TRANSCRIPT="+p.checkedTranscript(),
 		// A binary with the race detector otherwise sleeps for a second as it exits.
@@ -106,6 +108,7 @@ func (p *Project) start(command string, args []string) *Process {
 		"NO_COLOR=1", "NEXT_TELEMETRY_DISABLED=1", "npm_config_update_notifier=false",
 		"ASTRO_TELEMETRY_DISABLED=1", "ASTRO_DISABLE_UPDATE_CHECK=true",
 	), p.Env...)
+	must(p.t, batch.Prepare(cmd))
 	cmd.Stdout = io.MultiWriter(process.stdout, process.both)
 	cmd.Stderr = io.MultiWriter(process.stderr, process.both)
 	// A descendant may hold the pipes open after the process has gone.
@@ -171,9 +174,12 @@ func (p *Process) Inspector() (url string, port int) {
 	return url, port
 }
 
-// Signal sends a signal to the process alone.
+// Signal sends a signal to the process alone. On Windows, any but os.Kill skips the rest of the test.
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()
+	if signal != os.Kill {
+		NeedUnix(p.t, "signals")
+	}
 	// Descendants are known by their parent only while it lives.
 	p.family.alive()
 	must(p.t, p.cmd.Process.Signal(signal))

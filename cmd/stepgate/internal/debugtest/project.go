@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"stepgate/internal/realpath"
 )
 
 // Project is a temporary folder in which programs are run and debugged. The
@@ -39,7 +41,7 @@ func NewProject(t testing.TB) *Project {
 	base, err := os.MkdirTemp("", "sg")
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(base) })
-	base, err = filepath.EvalSymlinks(base)
+	base, err = realpath.Of(base)
 	must(t, err)
 
 	p := &Project{Dir: filepath.Join(base, "project"), Temp: filepath.Join(base, "tmp"), Node: Nodes(t)[0], t: t}
@@ -61,6 +63,11 @@ func (p *Project) Path(file string) string {
 		return file
 	}
 	return filepath.Join(p.Dir, file)
+}
+
+// FileURL returns the file: URL of a file whose name needs no escapes.
+func (p *Project) FileURL(file string) string {
+	return "file:///" + strings.TrimPrefix(filepath.ToSlash(p.Path(file)), "/")
 }
 
 // Read returns a file's text.

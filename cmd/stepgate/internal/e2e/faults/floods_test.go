@@ -129,7 +129,8 @@ func TestAgentThatStopsReadingIsNotReadEither(t *testing.T) {
 		fmt.Fprintf(&script, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q}}`+"\n", id, protocol.ListSessions.Name)
 	}
 	if toStepgate.SetWriteDeadline(time.Now().Add(2*time.Second)) != nil {
-		debugtest.Skip(t, "pipes have no deadlines here")
+		debugtest.NeedUnix(t, "deadlines on pipes")
+		t.Fatal("the pipe takes no deadline")
 	}
 	sent, err := io.WriteString(toStepgate, script.String())
 	if err == nil {

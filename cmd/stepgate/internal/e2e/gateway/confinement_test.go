@@ -17,7 +17,7 @@ func TestNothingLeavesTheWorkspace(t *testing.T) {
 	stranger := outside.StartNode("idle.js")
 	stranger.WaitOutput(`(up)`)
 	must(t, os.Symlink(outside.Dir, g.Path("door")))
-	probes, page := []args{{"exceptions": "uncaught"}}, "file://"+outside.Path("state.json")
+	probes, page := []args{{"exceptions": "uncaught"}}, outside.FileURL("state.json")
 
 	if listed := admin.call("list_processes", nil).Text; strings.Contains(listed, "idle.js") {
 		t.Errorf("a process outside is listed: %s", listed)
@@ -38,10 +38,10 @@ func TestNothingLeavesTheWorkspace(t *testing.T) {
 	}
 
 	admin.call("launch_chrome", args{"headless": true, "chrome_path": debugtest.Chromium(t), "args": debugtest.ChromiumFlags()})
-	for _, url := range []string{page, " FILE" + page[4:], "view-source:" + page, "file://" + g.Path("door/state.json"), "file://" + g.Dir + "/%2e%2e/"} {
+	for _, url := range []string{page, " FILE" + page[4:], "view-source:" + page, g.FileURL("door/state.json"), "file://" + g.Dir + "/%2e%2e/"} {
 		admin.fail("navigate", args{"url": url}, "denied")
 	}
-	admin.call("navigate", args{"url": "file://" + g.Path("package.json")})
+	admin.call("navigate", args{"url": g.FileURL("package.json")})
 	for _, path := range []string{outside.Path("state.json"), "door/state.json", "../state.json"} {
 		for _, tool := range []string{"screenshot", "export_storage_state", "load_storage_state"} {
 			admin.fail(tool, args{"path": path}, "denied")

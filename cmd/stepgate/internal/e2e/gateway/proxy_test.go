@@ -42,6 +42,7 @@ http {
 
 // TestBehindNginx has testdata/gateway/proxied.mjs reach the gateway only through nginx, which ends TLS.
 func TestBehindNginx(t *testing.T) {
+	debugtest.NeedUnix(t, "Unix build of nginx")
 	nginx, err := exec.LookPath("nginx")
 	if err != nil {
 		debugtest.Skip(t, "this test needs nginx on PATH")

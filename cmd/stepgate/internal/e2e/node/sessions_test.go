@@ -13,7 +13,7 @@ func TestLaunchStopsAtEntry(t *testing.T) {
 		launched := agent.Launch(args{"script": "dist/main.js", "label": "shop"}).
 			Want("session", "node_1").Want("label", "shop").Want("inspectMode", "inspect-brk").
 			Want("cwd", project.Dir).Want("script", project.Path("dist/main.js")).
-			Want("url", "file://"+project.Path("dist/main.js"))
+			Want("url", project.FileURL("dist/main.js"))
 		if !debugtest.Alive(launched.Int("pid")) || launched.Int("port") == 0 || launched.Str("targetId") == "" {
 			t.Fatalf("launch_node describes no running program: %s", launched.Text)
 		}

@@ -65,7 +65,7 @@ func TestUncaughtErrorIsLoggedInOriginalCoordinates(t *testing.T) {
 
 func TestScriptsAndSources(t *testing.T) {
 	project, agent := pausedAt(t, "dist/main.js", "src/cart.ts", "total")
-	url := "file://" + project.Path("dist/cart.js")
+	url := project.FileURL("dist/cart.js")
 
 	mapped := agent.Call("list_scripts", nil)
 	id := mapped.Find("", "url", url).Want("has_map", true).Want("session_id", nil).

@@ -99,7 +99,7 @@ func TestUnusualCharactersInPaths(t *testing.T) {
 func TestWaysToTypeAFile(t *testing.T) {
 	project := toolchains(t)
 	agent := project.MCP()
-	for _, typed := range []string{"./src/price.ts", `src\price.ts`, "file://" + project.Path(price), "  src/price.ts ", "price.ts", project.Path(price)} {
+	for _, typed := range []string{"./src/price.ts", `src\price.ts`, project.FileURL(price), "  src/price.ts ", "price.ts", project.Path(price)} {
 		t.Run(strings.ReplaceAll(typed, project.Dir, ""), func(t *testing.T) {
 			wantStop(t, project.For(t), agent.For(t), args{"script": mainScript}, typed, price)
 		})
@@ -224,7 +224,7 @@ func TestWaysToNameAMap(t *testing.T) {
 	for name, replacement := range map[string]string{
 		"percent-encoded": comment + "data:application/json," + url.PathEscape(sourceMap),
 		"with a charset":  comment + "data:application/json;charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(sourceMap)),
-		"file URL":        comment + "file://" + shared.Path(priceMap),
+		"file URL":        comment + shared.FileURL(priceMap),
 		"escaped name":    comment + "%5Ba%20b%5D.map",
 		"no comment":      "",
 	} {
