@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"stepgate/cmd/stepgate/internal/background"
 	"stepgate/cmd/stepgate/internal/origin"
 	"stepgate/cmd/stepgate/internal/shellcall"
+	"stepgate/internal/realpath"
 	"stepgate/mcpserver"
 )
 
@@ -106,7 +106,7 @@ func (c *callCommand) folder() (string, error) {
 	if err != nil || project.Folder() == "" {
 		return "", err
 	}
-	return filepath.EvalSymlinks(project.Folder())
+	return realpath.Of(project.Folder())
 }
 
 func say(note string) { fmt.Fprintln(os.Stderr, "stepgate:", note) }

@@ -9,6 +9,7 @@ import (
 	"stepgate/adapter/internal/confine"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/protocol"
+	"stepgate/internal/realpath"
 )
 
 // HoldsHome reports whether a folder is the user's home folder, or one above it.
@@ -20,9 +21,7 @@ func HoldsHome(dir string) bool {
 			home = account.HomeDir
 		}
 	}
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved
-	}
+	home = realpath.OrSame(home)
 	// Comparing files, and not names, sees through links and letter case.
 	info, err := os.Stat(dir)
 	for at, below := home, ""; err == nil && filepath.IsAbs(at) && at != below; at, below = filepath.Dir(at), at {
@@ -97,7 +96,7 @@ func (g Grant) project() confine.Root {
 		dir = own
 	}
 	if dir != "" {
-		dir, _ = filepath.EvalSymlinks(dir) // A folder that has gone holds nothing.
+		dir, _ = realpath.Of(dir) // A folder that has gone holds nothing.
 	}
 	return confine.Root(cmp.Or(dir, os.DevNull))
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"stepgate/adapter"
+	"stepgate/internal/realpath"
 )
 
 // RootVariable names a root for a client that lists none. Unlike --project it
@@ -61,8 +62,8 @@ func choose(own string, roots []string) string {
 }
 
 func holds(root, dir string) bool {
-	root, _ = filepath.EvalSymlinks(root) // Both were just seen to exist.
-	dir, _ = filepath.EvalSymlinks(dir)
+	root, _ = realpath.Of(root) // Both were just seen to exist.
+	dir, _ = realpath.Of(dir)
 	relative, err := filepath.Rel(root, dir)
 	return err == nil && filepath.IsLocal(relative)
 }
