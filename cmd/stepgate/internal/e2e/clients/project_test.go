@@ -165,3 +165,8 @@ func TestAFailureNamesTheEnvironmentThatAClientWithholds(t *testing.T) {
 		with(p, "PWD=", "SHLVL=").MCP().Call("trace", run).WantContains("hint", "without a shell's environment")
 	}
 }
+
+func TestCodexIsToldToPassOnOurSettings(t *testing.T) {
+	p := atHome(newProject(t), "CODEX_HOME=")
+	wantText(t, p.Run(debugtest.Binary(t), "setup", "codex", "--print"), `"DISPLAY"`, `"STEPGATE_MODE"`, `"STEPGATE_TOOLS"`, `"STEPGATE_SESSIONS_DIR"`)
+}
