@@ -42,6 +42,8 @@ type Traits struct {
 	UnmarkedEchoes bool
 	// HasNodeHooks says that the program has Node's own async_hooks, diagnostics channels and handles.
 	HasNodeHooks bool
+	// MapsCallSites says that the call sites which Error.prepareStackTrace is given have the original places.
+	MapsCallSites bool
 	// NoTarget is the message for a request that finds no thread in a live session.
 	NoTarget string
 }

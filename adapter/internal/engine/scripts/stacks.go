@@ -82,6 +82,18 @@ func (t *Set) TraceOf(stack string) (trace Trace) {
 	return trace
 }
 
+// OriginalTraceOf is TraceOf for a stack whose places the runtime has mapped. Each is then in a file, and not in a script.
+func (t *Set) OriginalTraceOf(stack string) (trace Trace) {
+	for _, frame := range stackLine.FindAllStringSubmatch(stack, maxTraceFrames) {
+		if name := sourcemaps.Resolve("", frame[2]); strings.ContainsAny(name, `/\`) && !t.IsInternal(frame[2]) {
+			line, _ := strconv.Atoi(frame[3])
+			column, _ := strconv.Atoi(frame[4])
+			trace = append(trace, Spot{t.newScript(backend.Script{URL: FileURL(name)}), Position{Line: line - 1, Column: column - 1}})
+		}
+	}
+	return trace
+}
+
 // Awaiter is a frame in an error's stack text that waits for the one before it.
 type Awaiter struct {
 	Spot

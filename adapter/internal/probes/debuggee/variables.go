@@ -88,6 +88,9 @@ func StackOf(ctx context.Context, stop *engine.Pause) (frames table.Stack) {
 
 // TraceOf returns the places in the text of a stack that our code in a debuggee has taken. It may run on the reader.
 func TraceOf(t *engine.Target, stack string) scripts.Trace {
+	if t.Traits.MapsCallSites {
+		return t.Scripts.OriginalTraceOf(stack)
+	}
 	trace := t.Scripts.TraceOf(stack)
 	for i, spot := range trace {
 		trace[i] = t.Unedited(spot)

@@ -10,6 +10,7 @@ function createSites({ bare, uncurry }) {
   const Failure = /** @type {any} */ (globalThis.Error);
   const { captureStackTrace } = Failure;
   const startsWith = uncurry(String.prototype.startsWith);
+  const isDeno = "Deno" in globalThis;
   // Built-ins such as Array's map have frames too.
   const MAX_SITES = 24;
 
@@ -54,7 +55,8 @@ function createSites({ bare, uncurry }) {
       for (let i = 0, depth = -skipped; i < sites.length && depth < count; i++) {
         const site = sites[i];
         if (site.getLineNumber() === null || site.isAsync() || depth++ < 0) continue;
-        const name = site.getScriptNameOrSourceURL() ?? "";
+        // Deno maps a site's line and its file's name, but not its script's.
+        const name = (isDeno && site.getFileName()) || (site.getScriptNameOrSourceURL() ?? "");
         if (!isRuntimes(name)) text += ` at ${name}:${site.getLineNumber()}:${site.getColumnNumber()}\n`;
         else if (direct && depth === 1) return undefined;
       }
