@@ -48,6 +48,8 @@ type Options struct {
 	NoDebugger bool
 	// LazyDebugger leaves the debugger off in each thread of a launched program until something there needs it.
 	LazyDebugger bool
+	// CompileProbes says that a launched program is about to get points with a Compiler, for a host that must prepare for them.
+	CompileProbes bool
 	// Pass, if set, rewrites whole scripts as they load. It is for a launch with NoDebugger.
 	Pass *rewrite.Pass
 	// MayRead, if set, confines the files that the session reads.

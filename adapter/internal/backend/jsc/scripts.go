@@ -46,6 +46,14 @@ func (t *Thread) scriptParsed(e *scriptParsed) {
 		return
 	}
 	c := &script{id: e.ScriptID, url: url, module: e.Module || e.ScriptType == "module"}
+	// The runtime gives no hash. A marker finds its script by the id in its place.
+	announced := &backend.Script{
+		ID: c.id, URL: url, MapURL: e.SourceMapURL, Context: mainContext, Hash: c.id, Module: c.module,
+		Start: backend.Position{Line: e.StartLine, Column: e.StartColumn}, End: backend.Position{Line: e.EndLine, Column: e.EndColumn},
+	}
+	if t.options.Diverts(announced, "") {
+		return
+	}
 	c.internal = slices.ContainsFunc(t.options.Internal, func(prefix string) bool { return strings.HasPrefix(url, prefix) })
 	c.outline = sync.OnceValue(func() *outline {
 		text, err := t.ScriptText(context.Background(), c.id)
@@ -62,11 +70,7 @@ func (t *Thread) scriptParsed(e *scriptParsed) {
 	t.scripts[c.id], t.newest[url] = c, c
 	t.holds.loaded(c)
 	t.mu.Unlock()
-	// The runtime gives no hash. A marker finds its script by the id in its place.
-	t.emit(&backend.Script{
-		ID: c.id, URL: url, MapURL: e.SourceMapURL, Context: mainContext, Hash: c.id, Module: c.module,
-		Start: backend.Position{Line: e.StartLine, Column: e.StartColumn}, End: backend.Position{Line: e.EndLine, Column: e.EndColumn},
-	})
+	t.emit(announced)
 }
 
 func (t *Thread) script(id string) *script {

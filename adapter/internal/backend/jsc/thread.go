@@ -38,6 +38,9 @@ type Options struct {
 	Other func(method string, data json.RawMessage) backend.Event
 	// Called is given a halt in a function named HostFunction, in a goroutine. The thread goes on when it returns.
 	Called func(frameID string)
+	// Diverts sees each script first, on the reader, and reports whether the host keeps it from everything else.
+	// For a text that did not compile, it is given that too, and no id.
+	Diverts func(script *backend.Script, failedText string) bool
 }
 
 // HostFunction names the function whose debugger statement leads to Options.Called.
@@ -163,6 +166,10 @@ func (t *Thread) apply(method string, data json.RawMessage) {
 	switch method {
 	case "Debugger.scriptParsed":
 		err = decodeFor(data, t.scriptParsed)
+	case "Debugger.scriptFailedToParse":
+		err = decodeFor(data, func(e *struct{ URL, ScriptSource string }) {
+			t.options.Diverts(&backend.Script{URL: e.URL}, e.ScriptSource)
+		})
 	case "Debugger.paused":
 		err = decodeFor(data, t.paused)
 	case "Debugger.resumed":

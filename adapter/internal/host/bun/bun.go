@@ -35,7 +35,6 @@ var Runtime = ability.Runtime{
 		ability.ShowReturns:    "",
 		ability.Workers:        "",
 		ability.CompileProbes:  "",
-		ability.Record:         "Its own transpiler has the last turn with every text. Use trace, or run the code with Node",
 		ability.SearchHeap:     "Set a breakpoint or a probe on a line of that module instead",
 		ability.ProfileMemory:  `Have the program save Bun.generateHeapSnapshot("v8"), and open that in Chrome DevTools`,
 		ability.Coverage:       "Use bun test --coverage",
@@ -44,6 +43,7 @@ var Runtime = ability.Runtime{
 	},
 	Partly: map[ability.Ability]string{
 		ability.StopEvaluation: "only a loop in the expression",
+		ability.Record:         "not its workers",
 		ability.Hover:          "reads and operators; no getters",
 		ability.Trace:          "yes; a result that takes a call is `$unseen`",
 	},
@@ -57,7 +57,7 @@ func traits(launched bool) *engine.Traits {
 		Traits: scripts.Traits{
 			Internal: internal, LocalFiles: true, OtherDisk: !launched, CommonJS: true, MapsOwnStacks: true, OwnMap: ownMap,
 		},
-		Runtime: Runtime, EvaluatesWhileHeld: true, UnmarkedEchoes: true, HaltsPastConditions: true, InheritsStrictMode: true,
+		Runtime: Runtime, EvaluatesWhileHeld: true, UnmarkedEchoes: true, HaltsPastConditions: true, InheritsStrictMode: true, MapsCallSites: true,
 		NoTarget: "no Bun process is running in this session",
 	}
 }
@@ -92,7 +92,7 @@ func connect(ctx context.Context, url string, s *engine.Session, logger *zap.Log
 	defer cancel()
 	var err error
 	h.backend, err = jsc.Dial(ctx, url, jsc.Options{
-		Logger: logger, Internal: internal, Runtime: Runtime, Other: lifecycleEvent, Called: h.exiting,
+		Logger: logger, Internal: internal, Runtime: Runtime, Other: lifecycleEvent, Called: h.called, Diverts: h.diverts,
 		// Without this, a program that has finished stays alive for as long as we are connected.
 		Header: http.Header{"Ref-Event-Loop": {"0"}},
 	})

@@ -7,11 +7,9 @@ import (
 	"net"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"go.uber.org/zap"
 
-	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
@@ -24,13 +22,6 @@ import (
 // connects once to our doorbell. That tells who it is, and its sockets then tell the port. Bun can
 // also speak to a debugger over a connection of its own making, but then never exits by itself.
 func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
-	if l.Options.Pass != nil {
-		if strings.TrimSuffix(filepath.Base(l.Spec.Executable), ".exe") == "bun" {
-			return nil, Runtime.Refuse(ability.Record)
-		}
-		l.Spec.Guests[Runtime.Name] = "the command runs Bun, and " + Runtime.Explain(ability.Record)
-		return nil, nil
-	}
 	ctx := l.Session.Context()
 	bell, address, err := openDoorbell(ctx, l.Dir)
 	if err != nil {
@@ -40,7 +31,9 @@ func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 	}
 	secret := rand.Text()
 	l.Spec.Env["BUN_INSPECT"], l.Spec.Env["BUN_INSPECT_NOTIFY"] = new("ws://127.0.0.1:0/"+secret+"?wait=1"), &address
-	l.Spec.Guests[Runtime.Name] = ""
+	if l.Spec.Guests[Runtime.Name] = ""; l.Options.Pass == nil && hasTestSetting(l.Spec.Args, nil, "isolate", "parallel") {
+		l.Spec.Guests[Runtime.Name] = onlyFirstFile
+	}
 	l.Session.Spawn(func() {
 		for {
 			ring, err := bell.Accept()
@@ -80,7 +73,9 @@ func admit(ctx context.Context, l guest.Launch, pid int, secret string) error {
 			continue
 		}
 		adopt := func(root bool) *engine.Target { return h.adopt("process_"+strconv.Itoa(pid), root) }
-		err = h.introduce(ctx)
+		if err = h.introduce(ctx); l.Options.Pass != nil {
+			h.watchTexts(l)
+		}
 		if inspector.Script = h.about.Main; !filepath.IsAbs(inspector.Script) || filepath.Base(inspector.Script) == "[eval]" {
 			inspector.Script = "[eval]"
 		}

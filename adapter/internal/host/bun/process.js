@@ -16,7 +16,7 @@ const scope = globalThis;
  */
 function enter(key, hostFunction) {
   // No debugger halts in this script, so that statement needs one of its own.
-  const halt = (0, scope.eval)(`(function ${hostFunction}(exit){debugger})`);
+  const halt = (0, scope.eval)(`(function ${hostFunction}(note){debugger})`);
   const { queueMicrotask } = scope;
   let entered = true;
   /** @type {(code: number) => void} */

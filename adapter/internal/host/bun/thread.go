@@ -31,6 +31,8 @@ type thread struct {
 	about   about
 	// remote says that the process runs on another machine.
 	remote bool
+	// texts is nil unless its texts are watched. It is set before the thread is adopted.
+	texts *textWatch
 
 	mu sync.Mutex
 	// watches has a channel for each, which is closed when it is undone.
@@ -81,6 +83,9 @@ func (h *thread) introduce(ctx context.Context) error {
 func (h *thread) adopt(name string, root bool) *engine.Target {
 	title := fmt.Sprintf("%s [%d]", filepath.Base(h.about.Main), h.about.PID)
 	spec := engine.TargetSpec{Backend: h.backend, Host: h, Name: name, Type: "bun", Process: true, Traits: traits(h.session.Launched)}
+	if h.texts != nil {
+		spec.Backend = unstopped{h.backend}
+	}
 	t := h.session.Adopt(spec, scripts.FileURL(h.about.Main), title, root)
 	if t == nil {
 		h.HangUp(context.Background())
@@ -91,6 +96,9 @@ func (h *thread) adopt(name string, root bool) *engine.Target {
 func (h *thread) Adopted(t *engine.Target) (settle func()) {
 	h.target = t
 	h.backend.EnableDomain("LifecycleReporter")
+	if h.texts != nil {
+		return h.texts.startPass
+	}
 	return nil
 }
 
@@ -103,6 +111,9 @@ func (h *thread) HangUp(ctx context.Context) {
 	defer cancel()
 	_ = h.backend.Release().Wait(ctx)
 	h.backend.Close()
+	if h.texts != nil {
+		h.texts.sent.close()
+	}
 }
 
 // Fetch reads a map through the program if it is a file, and else over HTTP.
@@ -139,16 +150,31 @@ func (h *thread) WatchExit(watch engine.ExitWatch) engine.Undo {
 	})
 }
 
-// exiting takes the halt of a process that exits, or that a signal is about to end.
-func (h *thread) exiting(frameID string) {
+// called takes a halt that our code in the process has made. Each function that makes one has the parameter "note".
+func (h *thread) called(frameID string) {
+	var note struct {
+		exit
+		Load *load
+	}
 	ctx := h.session.Context()
-	var exit struct {
-		engine.Exit
-		Signal string
+	switch {
+	case resultOf(ctx, h.backend.Evaluate(backend.Evaluation{Code: "note" + backend.OwnScript, FrameID: frameID, ByValue: true}), &note) != nil:
+	case note.Load == nil:
+		h.exiting(note.exit)
+	case h.texts != nil:
+		note.Load.frameID = frameID
+		answer := encoded(h.texts.consider(ctx, *note.Load))
+		_ = h.backend.Evaluate(backend.Evaluation{Code: fmt.Sprintf("void(note.answer=%s)%s", answer, backend.OwnScript), FrameID: frameID}).Wait(ctx)
 	}
-	if resultOf(ctx, h.backend.Evaluate(backend.Evaluation{Code: "exit" + backend.OwnScript, FrameID: frameID, ByValue: true}), &exit) != nil {
-		return
-	}
+}
+
+type exit struct {
+	engine.Exit
+	Signal string
+}
+
+// exiting takes the halt of a process that exits, or that a signal is about to end.
+func (h *thread) exiting(exit exit) {
 	h.mu.Lock()
 	if exit.BySignal = exit.Signal != ""; !exit.BySignal {
 		h.exitCode = &exit.Code

@@ -19,21 +19,20 @@ import (
 var Runtime = ability.Runtime{
 	Name: "Deno",
 	Lacks: map[ability.Ability]string{
-		ability.CompileProbes:  "",
 		ability.ExplainWaiting: "",
 		ability.ListRequests:   "",
-		ability.Record:         "Use trace, or run that code with Node",
 	},
 	Partly: map[ability.Ability]string{
 		ability.AttachByPID:    "not on Windows",
 		ability.StopEvaluation: "unless it may pause",
+		ability.CompileProbes:  "into ES modules",
 	},
 }
 
 func traits(launched bool) engine.Traits {
 	return engine.Traits{
 		Traits:  scripts.Traits{Internal: []string{"ext:", "[ext:", "node:"}, LocalFiles: true, OtherDisk: !launched, CommonJS: true, MapsOwnStacks: true},
-		Runtime: Runtime, EvaluatesWhileHeld: true, LoaderCatchesThrows: true, ParsesBeforeStart: true, UnmarkedEchoes: true,
+		Runtime: Runtime, EvaluatesWhileHeld: true, LoaderCatchesThrows: true, ParsesBeforeStart: true, UnmarkedEchoes: true, MapsCallSites: true,
 		Reporters: []string{"ext:deno_node/internal/timers.mjs", "ext:deno_web/02_timers.js", "ext:deno_web/02_event.js"},
 		NoTarget:  "Deno runs no program right now; try again when it has started the next",
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +12,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"stepgate/adapter/internal/ability"
 	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/engine"
@@ -34,6 +32,8 @@ type search struct {
 	guest.Launch
 	// again makes the looks frequent again.
 	again chan struct{}
+	// preloads says that each program first waits in our preload, before it loads any module.
+	preloads bool
 
 	// The rest belongs to run.
 	processes map[int]*process
@@ -48,13 +48,10 @@ type process struct {
 // Expect is a guest.Host.
 func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 	l.Spec.Guests[Runtime.Name] = ""
-	if l.Options.Pass != nil {
-		if strings.TrimSuffix(filepath.Base(l.Spec.Executable), ".exe") == "deno" {
-			return nil, Runtime.Refuse(ability.Record)
-		}
-		l.Spec.Guests[Runtime.Name] = "the command runs Deno, and " + Runtime.Explain(ability.Record)
-	}
 	s := &search{Launch: l, again: make(chan struct{}, 1), processes: map[int]*process{}}
+	if s.preloads, err = addPreload(l); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(l.Session.Context())
 	var once sync.Once
 	l.Spec.Sighted[Runtime.Name] = func(members func() []int) {
@@ -150,7 +147,8 @@ func (s *search) join(ctx context.Context, pid int, conn *cdp.Conn, at launch.En
 	// The next file of tests starts only then.
 	defer s.hurry()
 	// The program's own --inspect goes before our flag, and does not hold it.
-	if strings.HasPrefix(launch.DenoFlag(ctx, pid), "--inspect-brk") && !awaitWait(ctx, conn.Root()) {
+	held := strings.HasPrefix(launch.DenoFlag(ctx, pid), "--inspect-brk")
+	if held && !awaitWait(ctx, conn.Root()) {
 		conn.Close()
 		return
 	}
@@ -159,7 +157,8 @@ func (s *search) join(ctx context.Context, pid int, conn *cdp.Conn, at launch.En
 		hangUp(ctx, conn)
 	}
 	p := &program{session: s.Session, options: s.Options, launched: true}
-	joined := s.Options.Pass == nil && s.Join(guest.Process{
+	p.planWatch(ctx, pid, sourcemaps.Resolve("", at.TargetURL), held, s.preloads)
+	joined := s.Join(guest.Process{
 		Inspector: launch.Inspector{PID: pid, Port: at.Port, URL: at.URL, Script: sourcemaps.Resolve("", at.TargetURL)},
 		Adopt: func(root bool) *engine.Target {
 			t := p.adopt(conn, at, name, root)

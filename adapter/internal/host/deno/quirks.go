@@ -40,7 +40,9 @@ func (q *quirks) Listen(handle func(backend.Event)) (stop func()) {
 			event.Time = time.Now()
 			q.describe(event)
 		case *backend.Script:
-			q.thread.correct(event)
+			if texts := q.thread.texts; texts == nil || !texts.restore(event) {
+				q.thread.correct(event)
+			}
 		case *backend.ContextDestroyed:
 			// This is the only sign of a program that has run out of work. Its scripts are still needed.
 			if event.Context == mainContext && q.thread.main {
@@ -50,6 +52,18 @@ func (q *quirks) Listen(handle func(backend.Event)) (stop func()) {
 		}
 		handle(event)
 	})
+}
+
+// Run also sees to the next wait, if one may follow. Deno does not announce it.
+func (q *quirks) Run() {
+	q.Backend.Run()
+	if h := q.thread; h.main && h.waitsAgain {
+		h.session.Spawn(func() {
+			if awaitWait(h.target.Context(), h.cdp) {
+				h.target.LetRun()
+			}
+		})
+	}
 }
 
 // startReason is Deno's reason for the halt under --inspect-brk.

@@ -31,6 +31,10 @@ type program struct {
 	launched bool
 	// cache is Deno's folder, for a process on this machine that was attached to.
 	cache string
+	// watched says that its threads get the text watch, and waitsAgain that it waits for its debugger after each preload too.
+	watched, waitsAgain bool
+	// runsTests is set for a file of a launched `deno test`.
+	runsTests bool
 }
 
 // thread is the host's part of a program's main thread, or of a worker.
@@ -47,6 +51,8 @@ type thread struct {
 	pid int
 	// waited is set if it was seen to wait for its debugger, and ending once its code has ended.
 	waited, ending atomic.Bool
+	// texts is nil unless the program is watched.
+	texts *textWatch
 }
 
 var _ interface {
@@ -58,6 +64,10 @@ func (p *program) newThread(session *cdp.Session, spec *engine.TargetSpec) *thre
 	h := &thread{program: p, Maps: listed.Maps{Remote: p.options.Files.NoDisk}, cdp: session, main: spec.Process, adopted: make(chan struct{})}
 	spec.Backend = &quirks{Backend: v8.New(session, p.options.Logger), thread: h}
 	spec.Host, spec.Traits = h, new(traits(p.launched))
+	if p.watched {
+		h.texts = &textWatch{thread: h}
+		spec.Host = h.texts
+	}
 	return h
 }
 
@@ -103,6 +113,12 @@ func (h *thread) watchForWait() {
 func (h *thread) Adopted(t *engine.Target) (settle func()) {
 	h.target = t
 	close(h.adopted)
+	if h.main && h.runsTests {
+		h.watchForLastTest()
+	}
+	if h.texts != nil && h.options.Pass != nil {
+		return h.texts.startPass
+	}
 	return listed.AwaitScripts(t)
 }
 
@@ -130,11 +146,14 @@ func (h *thread) apply(event cdp.Event) {
 		_ = cdp.Decode(event.Params, &destroyed) // No worker has an empty id.
 		for _, t := range h.session.Targets() {
 			if t.Parent == h.target && t.RuntimeID == destroyed.TargetID {
-				t.Host.(*thread).cdp.Close()
+				t.Host.(interface{ gone() }).gone()
 			}
 		}
 	}
 }
+
+// gone ends the target of a worker.
+func (h *thread) gone() { h.cdp.Close() }
 
 func (h *thread) adoptWorker(session *cdp.Session, id, url, title string) {
 	spec := engine.TargetSpec{Name: h.target.Name + "_worker_" + id, Type: engine.TypeWorker, RuntimeID: id, Parent: h.target}
@@ -160,7 +179,11 @@ func (h *thread) finish() {
 
 // HangUp implements guest.Thread. Deno resumes a program whose debugger has gone.
 func (h *thread) HangUp(ctx context.Context) {
+	if h.texts != nil {
+		h.texts.stop()
+	}
 	if h.main {
+		h.endLastTest()
 		hangUp(ctx, h.cdp.Conn())
 	}
 }

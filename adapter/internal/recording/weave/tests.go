@@ -26,6 +26,12 @@ func (w *weaver) testKind(n *tree.Node) string {
 	}
 	words := strings.Split(strings.ReplaceAll(w.name(n.Parts[0]), "()", ""), ".")
 	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(modifiers, word) })
+	// Bun imports test and describe by itself, so in test.each they count as a compiler's variables, and have no word yet.
+	for root := n; len(words) == 0 && (root.Kind == tree.Call || root.Kind == tree.Member); {
+		if root = root.Parts[0]; root.Kind == tree.Name {
+			words = []string{root.Word}
+		}
+	}
 	switch {
 	case len(words) == 0 || len(words) > 2:
 	case slices.Contains(groupWords, words[len(words)-1]):

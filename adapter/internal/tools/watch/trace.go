@@ -63,7 +63,9 @@ func (w *watcher) runTrace(ctx context.Context, r *dispatch.Request, args protoc
 	}
 	progress := r.StartProgress("Tracing")
 	defer progress.End()
-	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, opening{live: live})
+	st, err := w.openStage(ctx, r, args.Subject, args.Trigger, opening{live: live, configure: func(_ *session.Session, options *engine.Options) {
+		options.CompileProbes = session.MayCompile()
+	}})
 	if err != nil {
 		return result, err
 	}

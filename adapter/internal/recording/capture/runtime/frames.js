@@ -1,6 +1,6 @@
 // Runs in a debuggee: the recorder's frames, whose methods the code from package weave calls.
 /* exported makeRecorder */
-/* global makeBatch, makeClasses, makeObjects, makeTests, makePlatform */
+/* global makeBatch, makeClasses, makeObjects, makeTests, makePlatform, makeHost */
 
 /**
  * @param {((name: string) => any) | undefined} require
@@ -11,12 +11,13 @@ function makeRecorder(require, send) {
   const MAX_PARAMETERS = 32;
   // A batch is sent once the program's microtasks have run, but no more often than this in each period.
   const PROMPT_BATCHES = 100, PERIOD_MS = 10;
-  const platform = makePlatform(require);
+  const host = makeHost(require);
+  const platform = host.platform(makePlatform(require));
   const disguise = Reflect.get(globalThis, '__stepgateDisguise') ?? {};
   const batch = makeBatch(send, platform.toBase64);
-  const classes = makeClasses(platform.isProxy);
+  const classes = host.classes(makeClasses(platform.isProxy));
   const objects = makeObjects(batch, classes);
-  const tests = makeTests(note, platform, classes, objects.startTest);
+  const tests = host.tests(makeTests(note, platform, classes, objects.startTest));
   const { head, put, natural, FULL } = batch;
   const { see, identify, isObject } = objects;
 
@@ -36,7 +37,7 @@ function makeRecorder(require, send) {
     platform.soon(() => {
       // The stack is empty now, also if a call has ended or paused unseen.
       running = told = undefined;
-      if (--prompt > 0) sendScheduled();
+      if (platform.endsUnannounced || --prompt > 0) sendScheduled();
       else platform.later(() => ((prompt = PROMPT_BATCHES), sendScheduled()), PERIOD_MS);
     });
   }

@@ -128,6 +128,7 @@ function makeTests(note, { later, asyncResource, isUnderRunner }, classes, onSta
     context: undefined,
     check() {},
     collect,
+    run: runTest,
     /** @param {unknown} realm The global object of a script that starts. */
     loading(realm) {
       latestRealm = realm;

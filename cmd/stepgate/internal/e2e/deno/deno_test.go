@@ -92,11 +92,10 @@ func TestRecordIsRefused(t *testing.T) {
 	t.Parallel()
 	project, _ := open(t)
 	agent := project.MCP()
-	agent.Fail("record", command("deno run main.ts"), "unsupported_target").WantContains("message", "Deno cannot be recorded")
 	agent.Fail("record", command("wrangler --version"), "unsupported_target").WantContains("message", "workerd cannot be recorded")
-	// Below another command, it is let run.
+	// Below a command that nothing ties to Deno, it has no preload, and is let run.
 	project.Write("start.cjs", `process.exitCode = require("node:child_process").spawnSync("node_modules/.bin/deno", ["run", "-R", "main.ts"]).status;`)
-	agent.Call("record", command("node start.cjs")).Want("exit_code", 4).WantContains("", "Deno cannot be recorded")
+	agent.Call("record", command("node start.cjs")).Want("exit_code", 4).WantContains("dropped", "main.ts", "Launch deno itself")
 }
 
 func TestNodeBelowDenoSeesNoFlag(t *testing.T) {

@@ -64,7 +64,6 @@ func TestBunRefusesByName(t *testing.T) {
 	refused("attach_node", args{"port": port}, "be attached to by port")
 	refused("profile", underBun("main.ts").With("kind", "coverage"), "count coverage")
 	agent.Call("trace", underBun("main.ts").With("probes", []args{{"requests": true}})).WantContains("probes.0.message", "Bun cannot list its requests")
-	refused("record", underBun("main.ts"), "be recorded")
 	agent.Call("attach_node", args{"url": url})
 	refused("profile", args{"kind": "memory"}, "give a memory profile")
 	refused("profile", args{"kind": "waiting"}, "say what it waits for")

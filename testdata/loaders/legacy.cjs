@@ -1,0 +1,5 @@
+"use strict";
+const factor = require("./factor.json");
+exports.triple = (n) => {
+  return n * factor; // @triple
+};
