@@ -26,6 +26,15 @@ const counted = { get value() { return ++reads }, get list() { reads++; return l
 counted.list.push(counted.value)
 const trapped = new Proxy({}, new Proxy({}, { get: (_, trap) => (...args) => (show(trap), Reflect[trap](...args)) }))
 trapped.x = [trapped, counted, { toJSON: () => show('toJSON') }].length
+class Reply extends Response { get status() { return ++reads } }
+class Address extends URL { get href() { return ++reads } }
+const lazy = { __esModule: true, get list() { return (reads++, list) } }, heir = Object.create(trapped), key = Object.assign(() => {}, { toString: () => (reads++, 'k') })
+Array.of(new Reply(), new Address('a:b'), lazy.list, heir.x, nothing[key])
+const { charCodeAt } = String.prototype
+Reflect.set(String.prototype, 'charCodeAt', () => ++reads)
+show('a'.concat('b'))
+Reflect.set(String.prototype, 'charCodeAt', charCodeAt)
+;[trapped.y, { set: Object.create({ set x(value) { show(value) } }).x }] = [1, { set: 2 }]
 show(reads)
 
 let a = 1, b = 2, i = 0

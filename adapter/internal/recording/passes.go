@@ -86,8 +86,10 @@ func (r *Recording) Passes(statements []*Site, names []string) iter.Seq2[*Event,
 			if i := slices.Index(pass.Site.Function.Params, v); i >= 0 && pass.Site.Kind == format.Enter {
 				return pass.Value(format.EnterParams + i)
 			}
-			if e := latest[v]; e.Site != nil && r.Sees(pass.Call, e) && !e.Thread.HasGap(e.At, pass.At) {
-				return e.Value(0).When(pass.At)
+			if e := latest[v]; e.Site != nil && !e.Thread.HasGap(e.At, pass.At) {
+				if _, sure := r.sees(pass.Call, e); sure {
+					return e.Value(0).When(pass.At)
+				}
 			}
 			value, _ := r.Variable(v, pass.Moment())
 			return value

@@ -25,13 +25,32 @@ func (r *Recording) Owner(call CallID, of *Function) CallID {
 	return call
 }
 
-// Sees reports whether an event that assigns to a variable does so to the one that a call sees.
-func (r *Recording) Sees(call CallID, e *Event) bool {
+// sees reports whether an event that assigns to a variable may do so to the one that a call sees, and whether that is sure.
+// Each turn of a loop has its own variables, and no event says which turn made a closure.
+func (r *Recording) sees(call CallID, e *Event) (may, sure bool) {
 	v := e.Site.Variable
-	if v.Repeated && (r.FunctionOf(call) != v.Function || e.Site.Kind == format.Captured) {
-		return e.Call == call
+	switch {
+	case e.Call == call:
+		return true, !v.Unfollowed
+	case e.Site.Kind == format.Captured, r.Owner(e.Call, v.Function) != r.Owner(call, v.Function), v.Repeated && e.Site.startsTurn():
+		return false, false
+	case v.Repeated:
+		return true, !v.Unfollowed && r.Call(e.Call).Outer == call && r.isCalledWhereMade(e.Call)
 	}
-	return e.Call == call || r.Owner(e.Call, v.Function) == r.Owner(call, v.Function)
+	return true, !v.Unfollowed
+}
+
+// isCalledWhereMade reports whether a call ran within the statement that holds its function, as the callback of a forEach does.
+func (r *Recording) isCalledWhereMade(id CallID) bool {
+	call, from := r.Call(id), r.CalledFrom(id).Site
+	return from != nil && call.Parent == call.Outer && !call.Later && !r.FunctionOf(id).Async && from.Statement.Number < call.enter && call.enter < from.Number
+}
+
+// startsTurn reports whether a site is the declaration of a Repeated variable, or its update in the loop's head.
+func (s *Site) startsTurn() bool {
+	v := s.Variable
+	first := slices.IndexFunc(v.Sites, func(other *Site) bool { return other.Function == v.Function })
+	return s.Function == v.Function && (s.Statement == v.Sites[first].Statement || s.Statement.Kind == format.Again)
 }
 
 // Variable returns a variable's value at a moment, and the event that gave it that: an assignment, or a call's Enter.
@@ -40,7 +59,12 @@ func (r *Recording) Variable(v *Variable, m Moment) (Value, *Event) {
 	owner := r.Owner(m.Call, v.Function)
 	entered := r.Call(owner).Enter
 	var value Value
-	e := r.Last(v.Sites, entered, m.At, func(e *Event) bool { return r.Sees(m.Call, e) })
+	sure := !v.Unfollowed
+	e := r.Last(v.Sites, entered, m.At, func(e *Event) bool {
+		may, surely := r.sees(m.Call, e)
+		sure = sure && (surely || !may)
+		return may
+	})
 	if e != nil {
 		value = e.Value(0)
 	} else if i := slices.Index(v.Function.Params, v); i >= 0 && owner != 0 {
@@ -48,7 +72,7 @@ func (r *Recording) Variable(v *Variable, m Moment) (Value, *Event) {
 			value = e.Value(format.EnterParams + i)
 		}
 	}
-	if e == nil || (v.Reassigned || v.Repeated) && e.Thread.HasGap(e.At, m.At) {
+	if e == nil || !sure || (v.Reassigned || v.Repeated) && e.Thread.HasGap(e.At, m.At) {
 		return Value{}, nil
 	}
 	return value.When(m.At), e

@@ -56,6 +56,8 @@ type Variable struct {
 	Repeated bool `json:"repeated,omitempty"`
 	// Reassigned is set if it can change after its declaration.
 	Reassigned bool `json:"reassigned,omitempty"`
+	// Unfollowed is set if code that reports nothing assigns it, as a field's initializer may.
+	Unfollowed bool `json:"unfollowed,omitempty"`
 }
 
 // SiteKind says what happens at a site. Its comment lists the values of the site's events.

@@ -110,10 +110,8 @@ func (q *question) wordChange(c change) (*recording.Event, string) {
 			return nil, ""
 		}
 		var given []string
-		for _, in := range q.trail.Inputs(e.Moment()) {
-			if !in.Value.Same(c.part) {
-				given = append(given, q.Preview(in.Value, valueRoom/3))
-			}
+		for _, in := range q.trail.Arguments(e.Moment()) {
+			given = append(given, q.Preview(in.Value, valueRoom/3))
 		}
 		what := fmt.Sprintf("%s%s(%s)", c.path, e.Site.Key, strings.Join(given, ", "))
 		if !e.Value(1).Stale {

@@ -30,7 +30,7 @@ func (q *question) compare(open func(string) (Run, error)) (answer protocol.Reca
 	if a == nil && b == nil {
 		q.note("both took the same %d branches and calls", agreed)
 		if a, b, _ = part(ours, theirs, isValue); a == nil || b == nil {
-			q.note("no value in the project's own files differs, apart from ids, times and random numbers")
+			q.note("no value that the project's own files read, assigned or returned differs, apart from objects, ids, times and random numbers")
 			return answer, nil
 		}
 		q.note("this is the first value that differs")
@@ -74,7 +74,7 @@ func isDecision(site *recording.Site) bool {
 }
 
 func isValue(site *recording.Site) bool {
-	return site.Kind == format.Assign || site.Kind == format.Return || site.Kind == format.Write
+	return site.Kind == format.Assign || site.Kind == format.Return || site.Kind == format.Write || site.Kind == format.Read
 }
 
 // events yields a side's events of one sort, thread by thread. Two tests differ in their own code, so that is left out.

@@ -67,6 +67,8 @@ func (t Tracer) export(s *Step, name string) *Step {
 // Member returns the step at which an object's member got a value, which it has at the object's time. It is nil if that is not known.
 func (t Tracer) Member(holder recording.Value, key string, value recording.Value) *Step {
 	var first *recording.Event
+	// moved is set once a call may have given a list's element another index.
+	moved := false
 	history := holder.History()
 search:
 	for i := len(history) - 1; i >= 0 && len(history)-i < maxSearch; i-- {
@@ -74,16 +76,20 @@ search:
 		case e == nil:
 		case e.Site == nil:
 			object := recording.SnapshotOf(e, e.At)
-			if _, has := memberWith(object, value, key); has {
+			// Equal numbers under two keys are two values, unless one has been moved.
+			loose := key == "" || value.IsObject() || object.Shape == format.Set || moved && object.Shape == format.Array
+			if name, has := memberWith(object, value, key); has && (loose || name == key) {
 				first = e
 			} else if _, listed := object.Member(key); first != nil && object.Shape != format.Unread || listed {
 				break search
 			}
-		case e.Site.Kind == format.Write && e.Value(0).Same(value) && (e.Key() == key || t.isList(holder)):
+		case e.Site.Kind == format.Write && e.Value(0).Same(value) && (e.Key() == key || moved && t.isList(holder)):
 			return t.At(e)
-		case e.Site.Kind == format.Call && first == nil:
+		case e.Site.Kind == format.Call && t.leaves(e, holder, key, value):
+		case e.Site.Kind == format.Call:
+			moved = moved || e.Site.Key != "push" && e.Site.Key != "pop"
 			// A long list's snapshot does not show what was added.
-			if next := t.added(e, value); next != nil {
+			if next := t.added(e, value); next != nil && first == nil {
 				return next
 			}
 		case e.Site.Kind != format.Call && e.Key() == key:
@@ -101,10 +107,35 @@ search:
 	return &Step{Moment: e.Moment(), Value: value.When(e.At), event: &e, holder: holder.When(e.At), key: key}
 }
 
+// leaves reports whether a call on a collection is known not to have put a value under a key.
+func (t Tracer) leaves(call *recording.Event, holder recording.Value, key string, value recording.Value) bool {
+	if other := t.keyGiven(call.Moment()); call.Site.Key == "set" && other != "" && key != "" {
+		return other != key
+	}
+	before, had := t.Object(holder.When(t.JustBefore(call))).Member(key)
+	return had && before.Same(value) && call.Site.Key != "fill"
+}
+
+// keyGiven returns the key that a call's first argument is, or "".
+func (t Tracer) keyGiven(m recording.Moment) string {
+	for _, operand := range m.Site.From {
+		if operand.Role != "0" {
+			continue
+		}
+		if operand.Kind == format.OfConstant {
+			return strings.Trim(operand.Name, `'"`)
+		}
+		if inputs := t.operand(m, operand); len(inputs) == 1 {
+			return recording.KeyName(inputs[0].Value)
+		}
+	}
+	return ""
+}
+
 func (t Tracer) isList(holder recording.Value) bool { return t.Object(holder).Shape == format.Array }
 
 func (t Tracer) added(call *recording.Event, value recording.Value) *Step {
-	if next := sameAs(t.Inputs(call.Moment()), value); next != nil {
+	if next := sameAs(t.Arguments(call.Moment()), value); next != nil {
 		return (&Step{Moment: call.Moment(), Value: value, What: "added by " + call.Site.Name}).then(next)
 	}
 	return nil
@@ -114,11 +145,25 @@ func (t Tracer) added(call *recording.Event, value recording.Value) *Step {
 func memberWith(object recording.Object, value recording.Value, key string) (name string, found bool) {
 	anywhere := key == "" || object.Shape == format.Array || object.Shape == format.Map || object.Shape == format.Set
 	for _, member := range object.Members {
-		if member.Value.Same(value) && (anywhere || member.Name() == key) {
-			return member.Name(), true
+		if member.Value.Same(value) && (anywhere && !found || member.Name() == key) {
+			name, found = member.Name(), true
 		}
 	}
-	return "", false
+	return name, found
+}
+
+// within returns the step at which a value got into an object, or into one of its members.
+func (t Tracer) within(v, value recording.Value, key string) (step *Step, found bool) {
+	holder, name, found := t.holderOf(v, value, key, 1)
+	if !found {
+		return nil, false
+	}
+	step = t.Member(holder, name, value)
+	hasTwin := slices.ContainsFunc(t.Object(holder).Members, func(m recording.Member) bool { return m.Name() != name && m.Value.Same(value) })
+	if step != nil && name != key && hasTwin {
+		step.Inferred = "the first of several members of " + holder.ID() + " with this value"
+	}
+	return step, true
 }
 
 // holderOf looks for a value in an object, and depth levels below it.
@@ -186,8 +231,8 @@ func (t Tracer) intoHolder(s *Step) *Step {
 func (t Tracer) fromCollection(s *Step) *Step {
 	inputs := t.Inputs(s.Moment)
 	for _, in := range inputs {
-		if holder, name, found := t.holderOf(in.Value.When(s.At), s.Value, "", 1); found {
-			return t.Member(holder, name, s.Value)
+		if next, found := t.within(in.Value.When(s.At), s.Value, ""); found {
+			return next
 		}
 	}
 	if e := t.search(s.Value.Thread, s.At, func(e *recording.Event) bool {

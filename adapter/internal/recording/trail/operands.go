@@ -19,6 +19,11 @@ func (t Tracer) inputs(m recording.Moment, operands []format.Operand) (inputs []
 // Inputs returns all that a site's value was made of at one moment.
 func (t Tracer) Inputs(m recording.Moment) []Input { return t.inputs(m, m.Site.From) }
 
+// Arguments is Inputs for a call, without its receiver.
+func (t Tracer) Arguments(m recording.Moment) []Input {
+	return t.inputs(m, slices.DeleteFunc(slices.Clone(m.Site.From), func(o format.Operand) bool { return o.Role == format.Receiver }))
+}
+
 // operand gives one input, or for a call that has no event of its own perhaps those of that call.
 func (t Tracer) operand(m recording.Moment, operand format.Operand) []Input {
 	var step *Step
@@ -216,7 +221,11 @@ func (t Tracer) intoCall(s *Step) *Step {
 	}
 	inputs := t.Inputs(s.Moment)
 	if s.Value.IsObject() || slices.Contains(takers, s.Site.Key) {
-		if next := t.among(inputs, s.Value, "", t.JustBefore(s.event)); next != nil {
+		var key string
+		if s.Site.Key == "get" || s.Site.Key == "at" {
+			key = t.keyGiven(s.Moment)
+		}
+		if next := t.among(inputs, s.Value, key, t.JustBefore(s.event)); next != nil {
 			return next
 		}
 	}
@@ -236,8 +245,8 @@ func (t Tracer) among(inputs []Input, value recording.Value, key string, at reco
 		return next
 	}
 	for _, in := range inputs {
-		if holder, name, found := t.holderOf(in.Value.When(at), value, key, 1); found {
-			return t.Member(holder, name, value)
+		if next, found := t.within(in.Value.When(at), value, key); found {
+			return next
 		}
 	}
 	return nil

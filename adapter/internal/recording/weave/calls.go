@@ -46,12 +46,11 @@ func (w *weaver) callParts(n *tree.Node, touch bool) (site format.Site, more str
 	callee, name := n.Parts[0], w.name(n.Parts[0])
 	site = format.Site{Kind: format.Call, Key: name[strings.LastIndexByte(name, '.')+1:], Mutates: isMutator(n)}
 	site.Effect = strings.HasPrefix(name, "console.") || name == "fetch"
-	receiver := "void 0"
+	receiver, peeked := "void 0", false
 	switch {
 	case callee.Kind == tree.Member && n.Kind == tree.Call:
 		var from flow
-		var ok bool
-		if receiver, ok = w.peek(callee.Parts[0]); !ok && site.Mutates && touch {
+		if receiver, peeked = w.peek(callee.Parts[0]); !peeked && site.Mutates && touch {
 			receiver, from = w.kept(callee.Parts[0])
 		} else {
 			from = w.quoted(callee.Parts[0])
@@ -65,9 +64,19 @@ func (w *weaver) callParts(n *tree.Node, touch bool) (site format.Site, more str
 	default:
 		w.quoted(callee)
 	}
+	// The arguments may change what the receiver's text means, as in rows[i].push(i++).
+	early := peeked && touch && site.Mutates && slices.ContainsFunc(n.Parts[1:], mayAssign) && n.Parts[1].Kind != tree.Spread
+	if early {
+		temp := w.temp()
+		w.insert(n.Parts[1].Start, "("+temp+"="+receiver+",")
+		receiver = temp
+	}
 	touched := []string{receiver}
 	for i, argument := range n.Parts[1:] {
 		site.From = append(site.From, w.argument(argument, site, n.Kind == tree.Tagged).as(strconv.Itoa(i))...)
+		if early && i == 0 {
+			w.insert(argument.End, ")")
+		}
 		if again, ok := w.peek(argument); ok && argument.Kind != tree.Literal && len(touched) <= maxTouched && !site.Effect && !site.Mutates {
 			touched = append(touched, again)
 		}
@@ -115,6 +124,6 @@ func (w *weaver) peek(n *tree.Node) (code string, ok bool) {
 
 func (w *weaver) isPrivateAccessor(name string) bool {
 	return slices.ContainsFunc(w.outline.Functions, func(f jssyntax.Function) bool {
-		return f.Name == name && strings.Contains(w.Text[f.Head:f.Start], "get")
+		return f.Name == name && (strings.Contains(w.Text[f.Head:f.Start], "get") || strings.Contains(w.Text[f.Head:f.Start], "set"))
 	})
 }

@@ -58,8 +58,39 @@ func (w *weaver) nested(n *tree.Node) {
 		w.function(n)
 		return
 	}
-	for _, part := range n.Parts {
+	parts := n.Parts
+	switch n.Kind {
+	case tree.Assign, tree.Update, tree.ForEach:
+		for _, target := range targetsOf(parts[0], nil) {
+			w.unfollowed[w.binding(target.name)] = true
+		}
+	case tree.Declarator:
+		w.pattern(parts[0], w.nested)
+		parts = parts[1:]
+	}
+	for _, part := range parts {
 		w.nested(part)
+	}
+}
+
+// pattern is nested for the defaults and the computed keys of a pattern. member is given each member that it assigns.
+func (w *weaver) pattern(n *tree.Node, member func(*tree.Node)) {
+	if n == nil {
+		return
+	}
+	switch n.Kind {
+	case tree.Member:
+		member(n)
+	case tree.Assign, tree.Declarator:
+		w.pattern(n.Parts[0], member)
+		w.nested(n.Parts[1])
+	case tree.Property:
+		w.nested(n.Parts[0])
+		w.pattern(n.Parts[1], member)
+	default:
+		for _, part := range n.Parts {
+			w.pattern(part, member)
+		}
 	}
 }
 
@@ -67,7 +98,7 @@ func (w *weaver) nested(n *tree.Node) {
 func (w *weaver) function(n *tree.Node) {
 	params, body := n.Parts[:len(n.Parts)-1], n.Last()
 	for _, param := range params {
-		w.nested(param)
+		w.pattern(param, w.nested)
 	}
 	described, wanted := w.describeFunction(n)
 	scope, safe := w.scopes[body.Start]

@@ -140,14 +140,26 @@ func copies(operator string) bool {
 func (w *weaver) assignThenReport(n, target *tree.Node) flow {
 	temps, opening := w.frame.temps, w.insert(n.Start, "")
 	defer func() { w.frame.temps = temps }()
-	w.nested(target)
+	var writes []func(flow) string
+	w.pattern(target, func(member *tree.Node) {
+		site := format.Site{Kind: format.Write, Name: w.name(member)}
+		more := w.holderAndKey(member, &site, n)
+		writes = append(writes, func(from flow) string {
+			site.From = append(site.From, from.operands...)
+			return w.written(member, site, more)
+		})
+	})
 	var from flow
 	if n.Kind == tree.Assign && target.Kind == tree.Name {
 		from = w.value(n.Last())
 	} else if n.Kind == tree.Assign {
 		from = w.quoted(n.Last())
 	}
-	switch reports := strings.Join(w.assignments(target, format.Assign, from), ","); {
+	all := w.assignments(target, format.Assign, from)
+	for _, write := range writes {
+		all = append(all, write(from))
+	}
+	switch reports := strings.Join(all, ","); {
 	case reports == "":
 	case target.Kind == tree.Name:
 		w.edits[opening].Text = "("
@@ -162,8 +174,7 @@ func (w *weaver) assignThenReport(n, target *tree.Node) flow {
 // write rewrites an expression that changes a member.
 func (w *weaver) write(n, member *tree.Node, kind format.SiteKind) flow {
 	if n.Kind == tree.Assign && isNameless(n.Last()) {
-		// The engine names the function after the member's text.
-		w.nested(n)
+		w.writeFunction(n, member)
 		return flow{}
 	}
 	method := "w"
@@ -181,4 +192,34 @@ func (w *weaver) write(n, member *tree.Node, kind format.SiteKind) flow {
 		site.From, site.Copy = append(site.From, from.operands...), from.copied && copies(n.Word)
 		return site, more
 	})
+}
+
+// writeFunction leaves the member's text as it is, since the engine names the function after it.
+func (w *weaver) writeFunction(n, member *tree.Node) {
+	holder, known := w.peek(member.Parts[0])
+	key := member.Parts[1]
+	if !known || key != nil && !w.isPlain(key) {
+		w.nested(n)
+		return
+	}
+	if key != nil {
+		holder += "," + w.Text[key.Start:key.End]
+	}
+	w.insert(n.Start, "[")
+	w.nested(n)
+	w.insert(n.End, ","+w.written(member, format.Site{Kind: format.Write, Name: w.name(member), Key: member.Word}, ","+holder)+"][0]")
+}
+
+// written returns code that reports a member once it has been assigned. more is as from holderAndKey.
+func (w *weaver) written(member *tree.Node, site format.Site, more string) string {
+	index := w.site(anchor(member), site)
+	switch {
+	case member.Parts[1] != nil:
+		return w.report("j", index) + more + ")"
+	case member.Word[0] != '#':
+		return w.report("j", index) + more + `,"` + member.Word + `")`
+	case more == ",this" && !w.isPrivateAccessor(member.Word):
+		return w.report("w", index) + ",this." + member.Word + ",this)"
+	}
+	return "0"
 }

@@ -118,7 +118,7 @@ func (w *weaver) compound(n *tree.Node) {
 		}
 	case tree.Try:
 		w.statements(parts[0].Parts)
-		if w.nested(parts[1]); parts[2] != nil {
+		if w.pattern(parts[1], w.nested); parts[2] != nil {
 			w.insert(parts[2].Start+1, asStatements(w.assignments(parts[1], format.Caught, flow{})))
 			w.statements(parts[2].Parts)
 		}
@@ -141,7 +141,7 @@ func (w *weaver) again(n *tree.Node, rewrite func()) {
 
 func (w *weaver) forEach(n *tree.Node) {
 	pattern := n.Parts[0]
-	if w.nested(pattern); pattern.Kind == tree.Variables {
+	if w.pattern(pattern, w.nested); pattern.Kind == tree.Variables {
 		pattern = pattern.Parts[0].Parts[0]
 	} else {
 		w.noteReassigned(pattern)
@@ -155,7 +155,7 @@ func (w *weaver) forEach(n *tree.Node) {
 func (w *weaver) declare(n *tree.Node) {
 	for _, declarator := range n.Parts {
 		pattern, value := declarator.Parts[0], declarator.Parts[1]
-		w.nested(pattern)
+		w.pattern(pattern, w.nested)
 		var from flow
 		switch {
 		case value == nil:

@@ -51,7 +51,7 @@ func Weave(in Input) (instrument.Edits, *format.Script, error) {
 	}
 	w := &weaver{
 		Input: in, outline: script.Outline, out: &format.Script{First: in.First}, places: newPlaces(in),
-		scopes: map[int32]int32{}, variables: map[int32]int32{}, framed: map[int32]int32{}, handed: map[int32][]int32{},
+		scopes: map[int32]int32{}, variables: map[int32]int32{}, framed: map[int32]int32{}, handed: map[int32][]int32{}, unfollowed: map[int32]bool{},
 	}
 	bodies := script.Bodies()
 	slices.Sort(bodies)
@@ -81,6 +81,8 @@ type weaver struct {
 	variables, framed map[int32]int32
 	// handed holds the bindings that each call site is given.
 	handed map[int32][]int32
+	// unfollowed holds the bindings that code without a frame assigns.
+	unfollowed map[int32]bool
 	// loopStarts holds the starts of the scopes that a loop makes anew for each turn.
 	loopStarts map[int32]bool
 	frame      *frame
@@ -162,6 +164,9 @@ func (f *frame) tempList() (list string) {
 func (w *weaver) finish() {
 	out := w.out
 	out.Files = w.places.files
+	for binding, index := range w.variables {
+		out.Variables[index].Unfollowed = w.unfollowed[binding]
+	}
 	named := map[int32]int32{}
 	for _, f := range w.outline.Functions {
 		if use, ok := w.outline.UseAt(f.NameAt); ok && use.Binding != jssyntax.None {

@@ -14,7 +14,7 @@ function makeBatch(send, toBase64) {
   const bytes = new Uint8Array(SIZE);
   const view = new DataView(bytes.buffer);
   const setFloat = view.setFloat64.bind(view);
-  const toText = String;
+  const toText = String, codeAt = Function.prototype.call.bind(String.prototype.charCodeAt);
   // A page's documents share one thread, and each counts its calls and objects anew.
   const realm = `${Math.random().toString(36).slice(2)}:`;
 
@@ -36,14 +36,14 @@ function makeBatch(send, toBase64) {
     const { length } = value;
     if (tag === STRING && length < SHORT) {
       let all = 0;
-      for (let i = 0; i < length; i++) all |= bytes[at + 1 + i] = value.charCodeAt(i);
+      for (let i = 0; i < length; i++) all |= bytes[at + 1 + i] = codeAt(value, i);
       bytes[at] = SHORT + length;
       if (all < 128) return at + 1 + length;
     }
     bytes[at] = tag;
     const start = varint(at + 1, length) + 2;
     at = start;
-    for (let i = 0; i < length && i < most; i++) at = varint(at, value.charCodeAt(i));
+    for (let i = 0; i < length && i < most; i++) at = varint(at, codeAt(value, i));
     bytes[start - 2] = at - start;
     bytes[start - 1] = (at - start) >> 8;
     return at;

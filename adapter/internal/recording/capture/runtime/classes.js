@@ -67,8 +67,8 @@ function makeClasses(isProxy) {
 
   /** @type {(text: (object: any) => unknown) => Omit<ObjectClass, 'name'>} */
   const leaf = (text) => ({ shape: OPAQUE, read: (object, into) => void (into.text = text(object)) });
-  /** @type {(...names: string[]) => Omit<ObjectClass, 'name'>} The getters are the platform's. */
-  const platform = (...names) => ({ shape: OBJECT, read: (object, into) => readNamed(object, into, names, (self, key) => self[key]) });
+  /** @type {(...names: string[]) => (prototype: object) => Omit<ObjectClass, 'name'>} Runs the platform's getters, and not a subclass's. */
+  const platform = (...names) => (prototype) => ({ shape: OBJECT, read: (object, into) => readNamed(object, into, names, (self, key) => getter(prototype, key)(self)) });
   const dateText = unbound(Date.prototype.toISOString), timeOf = unbound(Date.prototype.getTime), source = getter(RegExp.prototype, 'source');
   const opaque = { shape: OPAQUE };
 
@@ -94,9 +94,9 @@ function makeClasses(isProxy) {
     },
     Promise: opaque, WeakMap: opaque, WeakSet: opaque, ArrayBuffer: opaque, Socket: opaque, OutgoingMessage: opaque, Timeout: opaque, Window: opaque,
   });
-  /** @type {typeof known} The same for names that programs also give to classes of their own. */
+  /** @type {Record<string, ((prototype: object) => Omit<ObjectClass, 'name'>) | undefined>} The same for names that programs also use. The platform's have a tag. */
   const web = Object.assign(Object.create(null), {
-    URL: leaf((url) => url.href), Request: platform('method', 'url'), Response: platform('status', 'url'), Node: opaque,
+    URL: (/** @type {object} */ prototype) => leaf(getter(prototype, 'href')), Request: platform('method', 'url'), Response: platform('status', 'url'), Node: () => opaque,
   });
 
   /** @type {WeakMap<object, ObjectClass>} */
@@ -113,11 +113,11 @@ function makeClasses(isProxy) {
     let name = '';
     for (let at = prototype; at; at = getPrototypeOf(at)) {
       if (isProxy(at)) return proxy;
-      const maker = own(at, 'constructor'), called = own(maker, 'name');
+      const called = own(own(at, 'constructor'), 'name');
       if (typeof called !== 'string') continue;
       name ||= called;
-      const found = known[called] ?? (web[called] && maker === /** @type {any} */ (globalThis)[called] ? web[called] : undefined);
       try {
+        const found = known[called] ?? (own(at, Symbol.toStringTag) === called ? web[called]?.(at) : undefined);
         found?.read?.(object, { members: [], size: 0, text: undefined });
         if (found && (called !== 'TypedArray' || isView(object))) return { name, shape: found.shape, read: found.read };
       } catch {
@@ -127,27 +127,46 @@ function makeClasses(isProxy) {
     return { ...plain, name: name || plain.name };
   }
 
+  /** @type {(object: object) => ObjectClass} */
+  function of(object) {
+    if (isProxy(object)) return proxy;
+    if (typeof object === 'function') return callable;
+    if (isArray(object)) return array;
+    const prototype = getPrototypeOf(object);
+    if (prototype === null) return plain;
+    if (hasOwn(object, 'globalThis')) return global;
+    let found = lookUp(prototype);
+    if (!found) remember(prototype, (found = classify(object, prototype)));
+    return found;
+  }
+
+  /** @type {WeakMap<object, boolean>} */
+  const getters = new WeakMap();
+  const textOf = unbound(Function.prototype.toString);
+
+  /** @type {(object: object, get: object) => boolean} A compiler's getter of an export has no call and no assignment. */
+  function isExport(object, get) {
+    if (!hasOwn(object, '__esModule') && own(object, Symbol.toStringTag) !== 'Module') return false;
+    if (!getters.has(get)) getters.set(get, /^[^(]*\(\)\s*(=>)?[\s\w$.;{}[\]'"/*]*$/.test(textOf(get)) && !/\b(new|delete|native)\b/.test(textOf(get)));
+    return getters.get(get) === true;
+  }
+
+  /** @type {(object: any, key: unknown) => boolean} Tells whether looking a key up runs none of the program's code. */
+  const canLookUp = (object, key) =>
+    object !== null && (typeof object === 'object' || typeof object === 'function') && typeof key !== 'object' && typeof key !== 'function' && of(object) !== proxy;
+
   return {
     accessor,
     own,
-    /** @type {(object: object) => ObjectClass} */
-    of(object) {
-      if (isProxy(object)) return proxy;
-      if (typeof object === 'function') return callable;
-      if (isArray(object)) return array;
-      const prototype = getPrototypeOf(object);
-      if (prototype === null) return plain;
-      if (hasOwn(object, 'globalThis')) return global;
-      let found = lookUp(prototype);
-      if (!found) remember(prototype, (found = classify(object, prototype)));
-      return found;
-    },
+    of,
+    /** @type {(object: any, key: any) => boolean} Tells whether an object has a plain member of its own. */
+    holds: (object, key) => canLookUp(object, key) && hasOwn(object, key) && !getterOf(object, key),
     /** @type {(object: any, key: any) => unknown} Gives undefined where reading could run the program's code. */
     peek(object, key) {
-      if (object === null || (typeof object !== 'object' && typeof object !== 'function') || typeof key === 'object' || isProxy(object)) return undefined;
       try {
-        // A compiler's getter of an export only returns the variable.
-        return !getterOf(object, key) || hasOwn(object, '__esModule') || own(object, Symbol.toStringTag) === 'Module' ? object[key] : undefined;
+        if (!canLookUp(object, key)) return undefined;
+        const get = getterOf(object, key);
+        return !get || isExport(object, get) ? object[key] : undefined;
       } catch {
         return undefined;
       }

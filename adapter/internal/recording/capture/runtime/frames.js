@@ -181,6 +181,11 @@ function makeRecorder(require, send) {
       return value;
     }
 
+    /** @type {(site: number, object: any, key: any) => void} Reports a write that has happened, unless a setter took it. */
+    j(site, object, key) {
+      if (classes.holds(object, key)) access(this, site, 3, object[key], object, key, true);
+    }
+
     /** @type {(site: number, before: any, object?: unknown, key?: unknown) => unknown} Reports object.key++. */
     i(site, before, object, key) {
       access(this, site, arguments.length - 1, typeof before === 'bigint' ? before + 1n : before + 1, object, key, true);

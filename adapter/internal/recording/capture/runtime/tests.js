@@ -101,9 +101,15 @@ function makeTests(note, { later, asyncResource, isUnderRunner }, classes, onSta
     group = `${name} > `;
     try {
       const result = run();
-      if (typeof result === 'object' && result !== null && classes.of(result).name === 'Promise') apply(then, result, [() => end(PASSED), (/** @type {unknown} */ error) => end(FAILED, error)]);
-      else end(PASSED);
-      return result;
+      if (typeof result !== 'object' || result === null || classes.of(result).name !== 'Promise') return (end(PASSED), result);
+      /** @param {unknown} error */
+      const failed = (error) => {
+        end(FAILED, error);
+        if (!verdict) throw error;
+      };
+      const followed = apply(then, result, [(/** @type {unknown} */ value) => (end(PASSED), value), failed]);
+      // An unknown runner may not await the test, and its rejection must then stay unhandled.
+      return verdict ? result : followed;
     } catch (error) {
       end(FAILED, error);
       throw error;
