@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -28,6 +29,8 @@ type outcome struct {
 	request int
 	refused bool
 	asked   runcontrol.Question
+	// waking holds the calls that turn compiled sites on again.
+	waking []backend.Pending
 }
 
 // drive gives an event to run control, and does what it decides. before, if
@@ -59,7 +62,7 @@ func (t *Target) decide(event runcontrol.Event, result *outcome) (later []runcon
 			t.compiling.realms.Still(t.Backend, t.Session.global, true)
 			t.show(action)
 		case runcontrol.Hide:
-			t.compiling.realms.Still(t.Backend, t.Session.global, false)
+			result.waking = t.compiling.realms.Still(t.Backend, t.Session.global, false)
 			t.Session.events.Add(Continued{c.pause})
 			c.pause = nil
 		case runcontrol.ClearMarkers:
@@ -85,9 +88,16 @@ func (t *Target) decide(event runcontrol.Event, result *outcome) (later []runcon
 // foreignHaltWait is how long a halt that we did not ask for must last to be shown.
 const foreignHaltWait = 1500 * time.Millisecond
 
+// wakingWait keeps a resume from waiting behind a client's long evaluation.
+const wakingWait = 2 * time.Second
+
 func (t *Target) actLater(action runcontrol.Action, h *halt, m *move, result *outcome) {
 	switch action := action.(type) {
 	case runcontrol.Resume:
+		// Chrome lets a resume overtake evaluations, and the sites would stay off until the task has ended.
+		ctx, cancel := context.WithTimeout(t.ctx, wakingWait)
+		_ = backend.WaitAll(ctx, result.waking...)
+		cancel()
 		result.sent = t.Backend.Resume()
 	case runcontrol.Step:
 		result.sent = t.Backend.Step(action.Kind, t.guide.PassOver(t.ctx, action, h.spots[0], m.origin()))

@@ -121,12 +121,13 @@ func (r *Realms) Rest(in backend.Runtime, global string, point int, resting bool
 
 // Still turns all sites off while the thread is paused, as the runtime does with breakpoints
 // in an evaluation there. A site that is off has no side effect. It does not wait.
-func (r *Realms) Still(in backend.Runtime, global string, paused bool) {
+func (r *Realms) Still(in backend.Runtime, global string, paused bool) (sent []backend.Pending) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, one := range r.all {
-		in.Evaluate(backend.Evaluation{Context: one.context, Code: fmt.Sprintf("%s.c.still=%t%s", global, paused, backend.OwnScript)})
+		sent = append(sent, in.Evaluate(backend.Evaluation{Context: one.context, Code: fmt.Sprintf("%s.c.still=%t%s", global, paused, backend.OwnScript)}))
 	}
+	return sent
 }
 
 func rest(global string, point int, resting bool) string {
