@@ -103,6 +103,11 @@ func (s *search) look(ctx context.Context, pid int) {
 		if p.port.Port == 0 {
 			return
 		}
+		if !launch.RunsDeno(ctx, pid) {
+			// A child of Deno's is a copy of it until it starts its own program, which may be Node.
+			delete(s.processes, pid)
+			return
+		}
 	}
 	// A process that does not answer is ending, or is asked again.
 	programs, _ := launch.Programs(ctx, p.port)
