@@ -242,8 +242,8 @@ function createWatcher({ pass }, internal, line, send) {
   /** @type {(text: Source) => string} Why it must stay as it is, or "". */
   function obstacle(text) {
     if (text.cached) return 'it comes with cached code';
-    // V8 counts coverage by offsets.
-    if (measuring || process.env.NODE_V8_COVERAGE || `${process.execArgv}`.includes('coverage')) return 'the program measures its own coverage';
+    // V8 counts coverage by offsets. Node's test runner gives each child the flags for thresholds, such as --test-coverage-lines.
+    if (measuring || process.env.NODE_V8_COVERAGE || /test-coverage(,|$)/.test(`${process.execArgv}`)) return 'the program measures its own coverage';
     // Otherwise toString would give the rewriting away.
     return getOwnPropertyDescriptor(Function.prototype, 'toString')?.configurable && Object.isExtensible(Error) ? '' : 'the built-in objects are frozen';
   }
