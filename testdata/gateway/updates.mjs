@@ -116,9 +116,12 @@ assert.ok(!(await events()).includes("owner: allow call"));
 step("a button that has just moved takes no click");
 await page.reload();
 await aimAt(button("Revoke agent"));
+// In a page that aiming has scrolled, the browser would keep the button where it is.
+await page.evaluate(() => window.scrollTo(0, 0));
 await freeze(true);
 begin("trace", { probes: [{ file: "deep.js", line: 2, when: 'order.id === "a"\n  && depth > 1', values: ["order"] }], timeout_ms: 1000 });
 await see("#waiting pre", '=== "a"');
+assert.equal(await button("Revoke agent").getAttribute("aria-disabled"), "true");
 await button("Revoke agent").click({ force: true });
 await see("#toast", "The page changed as you clicked");
 assert.ok(!(await events()).includes("owner: revoke client"));

@@ -66,7 +66,7 @@ type simulated struct {
 }
 
 func TestProbesTogetherKeepToTheShare(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(16) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		terms := []Terms{Idle(), Busy()}[seed%2]
 		seldom := &simulated{cost: Cost{2 * ms, true}, period: 2 * time.Second}

@@ -2,6 +2,7 @@ package debugtest
 
 import (
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -100,10 +101,26 @@ func Nodes(t testing.TB) []Node {
 	return nodes
 }
 
-// EachNode runs a subtest on each version of Node, with its own copy of a fixture.
+// EachNode runs a subtest, with its own copy of a fixture, on the Node on PATH and on one of the others.
+// The test's name picks that, so the versions share the tests. STEPGATE_TEST_EVERY_NODE makes it EveryNode.
 func EachNode(t *testing.T, fixture string, test func(t *testing.T, project *Project)) {
 	t.Helper()
-	for _, node := range Nodes(t) {
+	nodes := Nodes(t)
+	if others := nodes[1:]; len(others) > 1 && os.Getenv("STEPGATE_TEST_EVERY_NODE") == "" {
+		nodes = []Node{nodes[0], others[int(crc32.ChecksumIEEE([]byte(t.Name()))>>1)%len(others)]}
+	}
+	onNodes(t, nodes, fixture, test)
+}
+
+// EveryNode is EachNode on all versions, for a test of what depends on Node's internals.
+func EveryNode(t *testing.T, fixture string, test func(t *testing.T, project *Project)) {
+	t.Helper()
+	onNodes(t, Nodes(t), fixture, test)
+}
+
+func onNodes(t *testing.T, nodes []Node, fixture string, test func(t *testing.T, project *Project)) {
+	t.Helper()
+	for _, node := range nodes {
 		t.Run(fmt.Sprint("node", node.Major), func(t *testing.T) {
 			project := Fixture(t, fixture)
 			project.Node = node

@@ -63,7 +63,7 @@ func wantSameAnswers(t *testing.T, project *debugtest.Project, compiles bool, te
 }
 
 func TestEachLoaderGivesTheSameRows(t *testing.T) {
-	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
 		answer := wantSameRows(t, project, "node main.cjs", true, project.At("shop.cjs", "placement"),
 			project.At("shop.cjs", "total"),
 			project.At("shop.cjs", "result").With("when", "count > 0").With("values", []string{"total", "`${item.cost}`", "fib(2)", "item.no.such"}),
@@ -73,7 +73,7 @@ func TestEachLoaderGivesTheSameRows(t *testing.T) {
 }
 
 func TestAnESModuleGivesTheSameRows(t *testing.T) {
-	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
 		// The first line, a comment, makes way for what only a module may say.
 		_, text, _ := strings.Cut(project.Read("shop.cjs"), "\n")
 		project.Write("store.mjs", "\ufeffimport { sep } from 'node:path'; export const é = await import.meta.url;\r\n"+strings.ReplaceAll(text, "\n", "\r\n"))
@@ -118,7 +118,7 @@ func TestToolchainsGiveTheSameRows(t *testing.T) {
 }
 
 func TestTheProgramCannotTell(t *testing.T) {
-	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
 		shop := []string{project.Place("shop.cjs", "total"), project.Place("shop.cjs", "placement"), "shop.cjs#price", "shop.cjs#load", "shop.cjs#run"}
 		hot := []string{"hot.cjs#fail", "hot.cjs#pass", "--when", "false"}
 		cramped := []string{project.Place("cramped.cjs", "each"), project.Place("cramped.cjs", "arrow"), "cramped.cjs#find", "cramped.cjs#half", "cramped.cjs#Box"}

@@ -20,7 +20,7 @@ func TestOnlyAThreadWithAProbeHasItsDebuggerOn(t *testing.T) {
 }
 
 func TestRequiredModulesAndEvalBundlesAreCompiledInto(t *testing.T) {
-	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
 		project.Write("twice.mjs", twiceText)
 		project.Write("requires.cjs", "require('./twice.mjs');\n")
 		project.Write("twice.js", twiceText)
@@ -63,7 +63,7 @@ func TestAnEvaluationThatLoadsAWantedFileDoesNotWait(t *testing.T) {
 }
 
 func TestASyntaxErrorEndsTheProgramAsItWouldAlone(t *testing.T) {
-	debugtest.EachNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "compiled", func(t *testing.T, project *debugtest.Project) {
 		for _, file := range []string{"invalid.cjs", "invalid.mjs"} {
 			project.Write(file, twiceText+"let let;\n")
 			alone, traced := project.Start("node", file), project.Stepgate("trace", project.Place(file, "twice"), "--", "node", file)

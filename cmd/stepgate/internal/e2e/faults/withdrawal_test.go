@@ -218,7 +218,7 @@ const (
 )
 
 func TestServerIsAsFoundHoweverAVisitEnds(t *testing.T) {
-	debugtest.EachNode(t, "faults", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "faults", func(t *testing.T, project *debugtest.Project) {
 		regulars := [2]*visitor{newVisitor(project), newVisitor(project)}
 		s := startLoadedServer(t, project)
 		d := &disturbance{

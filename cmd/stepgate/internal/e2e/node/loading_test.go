@@ -10,7 +10,7 @@ import (
 
 // Only the first module of a graph is held. The others must be bound by then, and a later graph held again.
 func TestEveryModuleOfAGraphIsBoundInTime(t *testing.T) {
-	debugtest.EachNode(t, "cart", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "cart", func(t *testing.T, project *debugtest.Project) {
 		var breakpoints []debugtest.Args
 		var files []string
 		for _, graph := range []string{"first", "later"} {
@@ -37,7 +37,7 @@ func TestEveryModuleOfAGraphIsBoundInTime(t *testing.T) {
 
 // Async stacks start at the program's first script, also when that has no breakpoint.
 func TestAsyncStackReachesTheFirstStatement(t *testing.T) {
-	debugtest.EachNode(t, "cart", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "cart", func(t *testing.T, project *debugtest.Project) {
 		project.Write("wanted.cjs", "globalThis.loaded = true; // @load\n")
 		const schedule = "setTimeout(() => require('./wan' + 'ted.cjs'));\n"
 		project.Write("early.cjs", schedule)

@@ -15,7 +15,7 @@ func recordInto(project *debugtest.Project, agent *debugtest.Agent, script strin
 }
 
 func TestARecordedProgramDoesTheSame(t *testing.T) {
-	debugtest.EachNode(t, "recorded", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "recorded", func(t *testing.T, project *debugtest.Project) {
 		text := project.Read("syntax.js")
 		project.Write("syntax.mjs", text)
 		agent := project.MCP()
@@ -73,7 +73,7 @@ func TestEachRunnersVerdictIsKept(t *testing.T) {
 }
 
 func TestTestsThatADependencyDeclares(t *testing.T) {
-	debugtest.EachNode(t, "recorded", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "recorded", func(t *testing.T, project *debugtest.Project) {
 		project.Write("node_modules/cases/index.js", `module.exports = (f, cases) => cases.forEach(([name, input, want]) =>
   require('node:test')(name, () => require('node:assert').strictEqual(f(input).cost, want)));`)
 		project.Write("cases.test.js", `const { shipping } = require('./src/shipping.js');

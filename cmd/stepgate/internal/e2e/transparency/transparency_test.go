@@ -87,7 +87,7 @@ func wantHits(t *testing.T, tables string, atLeast int) {
 }
 
 func TestEachKindOfProbe(t *testing.T) {
-	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		alone := runAlone(project, "ends.cjs", "throw")
 		kinds := probeKinds(project)
 		for _, kind := range slices.Sorted(maps.Keys(kinds)) {
@@ -101,7 +101,7 @@ func TestEachKindOfProbe(t *testing.T) {
 }
 
 func TestArgumentForms(t *testing.T) {
-	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		kinds := probeKinds(project)
 		alone := runAlone(project, "forms.mjs")
 		if alone.ExitCode != 0 {
@@ -114,7 +114,7 @@ func TestArgumentForms(t *testing.T) {
 }
 
 func TestOutputOfDebuggedChildren(t *testing.T) {
-	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		traced, tables := runTraced(t, project, probeKinds(project)["line"], "--pending-deprecation", "children.cjs")
 		wantSame(t, runAlone(project, "--pending-deprecation", "children.cjs"), traced)
 		// The line runs twice in the parent, and in each of the six children that run ends.cjs.
@@ -123,7 +123,7 @@ func TestOutputOfDebuggedChildren(t *testing.T) {
 }
 
 func TestProgramOpensItsOwnInspector(t *testing.T) {
-	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		alone := runAlone(project, "inspector.mjs")
 		// An inspector's banners are dropped from stepgate's own output.
 		alone.Stderr = regexp.MustCompile(`^Debugger listening.*\nFor help.*\n`).ReplaceAllString(alone.Stderr, "")
@@ -134,7 +134,7 @@ func TestProgramOpensItsOwnInspector(t *testing.T) {
 }
 
 func TestUnlimitedStackTraces(t *testing.T) {
-	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		project.Write("main.cjs", `Error.stackTraceLimit = Infinity; require("./work.cjs")();
 			new (require("node:worker_threads").Worker)("Error.stackTraceLimit = Infinity; new Error()", { eval: true });`)
 		traced, tables := runTraced(t, project, probeKinds(project)["line"], "main.cjs")
@@ -144,7 +144,7 @@ func TestUnlimitedStackTraces(t *testing.T) {
 }
 
 func TestPermissionModel(t *testing.T) {
-	debugtest.EachNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
+	debugtest.EveryNode(t, "transparency", func(t *testing.T, project *debugtest.Project) {
 		flags := []string{"--no-warnings", "--permission", "--allow-fs-read=" + project.Dir}
 		if project.Node.Major < 22 {
 			flags[1] = "--experimental-permission"
