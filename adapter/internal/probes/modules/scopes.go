@@ -22,7 +22,8 @@ const (
 
 // scopesOf returns an array of the objects that hold a module's variables, innermost first.
 func (m Module) scopesOf(ctx context.Context, group string) (*backend.Value, error) {
-	functions, err := m.instancesOf(ctx, "(()=>{}).__proto__", group)
+	// A program may have replaced Object, and Deno has no __proto__.
+	functions, err := m.instancesOf(ctx, "(()=>{}).__proto__??Object.getPrototypeOf(()=>{})", group)
 	if err != nil {
 		return nil, err
 	}
