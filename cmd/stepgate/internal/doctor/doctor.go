@@ -42,6 +42,7 @@ func Run(ctx context.Context, out io.Writer, options Options) error {
 	}
 	d := &doctor{out: out, root: root, finder: sourcemaps.NewFinder(sourcemaps.FinderOptions{Root: root})}
 	d.checkNode(ctx, d.checkOtherRuntimes(ctx))
+	d.checkWrangler()
 	if browser, err := options.FindBrowser(); err == nil {
 		d.say(ok, "browser: %s", browser)
 	} else {
