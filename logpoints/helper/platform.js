@@ -75,8 +75,13 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
   /** @type {(prototype: object) => boolean} Deno's classes are JavaScript too. It lists no sources, but marks each. */
   const isDenos = (prototype) => DENO_MARK !== false && hasOwn(prototype, DENO_MARK);
 
+  const IS_WORKERD = "WebSocketPair" in globalThis;
+  /** @type {(fn: Function) => boolean} workerd's getters and iterators have no name. That of a bound function starts with "bound". */
+  const isWorkerds = (fn) => IS_WORKERD && functionText(fn) === "function () { [native code] }" && !isProxy(fn) && field(fn, "name") === "";
+
   /** @type {(fn: unknown, prototype: object) => boolean} Whether a member of that class is the runtime's own. */
-  const isTrusted = (fn, prototype) => typeof fn === "function" && (isNative(fn) || isDenos(prototype) || includes(moduleOf(prototype), functionText(fn)));
+  const isTrusted = (fn, prototype) =>
+    typeof fn === "function" && (isNative(fn) || isWorkerds(fn) || isDenos(prototype) || includes(moduleOf(prototype), functionText(fn)));
 
   /** @type {(prototype: object) => boolean} Whether a class is the runtime's. */
   const defines = (prototype) => isNative(field(prototype, "constructor")) || isDenos(prototype) || moduleOf(prototype) !== "";
@@ -124,7 +129,7 @@ function createPlatform({ uncurry, bare, hasOwn, isProxy, field, climb, classNam
   /** @type {(object: object, prototype: object, content: Content, limit: number) => void} */
   function addEntries(object, prototype, content, limit) {
     const start = field(prototype, iterator);
-    const inPairs = start === field(prototype, "entries");
+    const inPairs = start === field(prototype, "entries") || (isWorkerds(start) && hasOwn(prototype, "append"));
     const entries = uncurry(start)(object);
     const next = climb(entries, (link) => field(link, "next"));
     if (!isTrusted(next, prototype)) throw new TypeError("the program has replaced the iterator");
