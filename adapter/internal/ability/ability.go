@@ -19,6 +19,7 @@ const (
 	AttachByPID    Ability = "be attached to by PID"
 	BreakAtLoad    Ability = "stop on a line that runs once at load"
 	Debug          Ability = "take conditions and logpoints, step, and show or set variables"
+	Pause          Ability = "pause without a breakpoint"
 	Interrupt      Ability = "be paused or asked while its code runs"
 	StopEvaluation Ability = "stop an evaluation at its timeout"
 	Hover          Ability = "evaluate without side effects"
@@ -40,7 +41,7 @@ const (
 
 // All lists them in the order of the table.
 var All = []Ability{
-	Launch, AttachByURL, AttachByPort, AttachByPID, BreakAtLoad, Debug, Interrupt, StopEvaluation, Hover, RestartFrame, ShowReturns, PauseAtThrows,
+	Launch, AttachByURL, AttachByPort, AttachByPID, BreakAtLoad, Debug, Pause, Interrupt, StopEvaluation, Hover, RestartFrame, ShowReturns, PauseAtThrows,
 	Workers, Children, Trace, CompileProbes, Record, SearchHeap, ProfileCPU, ProfileMemory, Coverage, ExplainWaiting, ListRequests,
 }
 

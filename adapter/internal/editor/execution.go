@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-dap"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/engine"
@@ -60,6 +61,9 @@ func moveThread(kind backend.StepKind) dispatch.Handler[threadArguments, any] {
 func pauseThread(ctx context.Context, r *dispatch.Request, args threadArguments) (protocol.None, error) {
 	t, err := thread(r.Session, args.ThreadID)
 	if err == nil && t.Pause() == nil {
+		if err := t.Traits.Runtime.Refuse(ability.Pause); err != nil {
+			return protocol.None{}, err
+		}
 		if obstacle := r.Session.RequestPause(ctx, r.Client, t); obstacle != "" {
 			r.Event("output", output{Category: "important", Output: "stepgate: " + obstacle + "\n"})
 		}

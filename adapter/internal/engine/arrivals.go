@@ -26,6 +26,7 @@ func (t *Target) CompileInto(ctx context.Context, arriving rewrite.Arriving) (in
 	if !slices.ContainsFunc(draft.Files(ctx), func(source *scripts.Source) bool { return len(s.binding.Naming(source)) > 0 }) {
 		return nil, nil
 	}
+	_ = t.startDebugger().Wait(ctx) // Without it there is no draft.
 	return s.arrivals.Rewrite(ctx, arriving, s.global, func(compiled backend.Script, _ string) ([]rewrite.Site, rewrite.Note, error) {
 		draft.ID, draft.Module = compiled.ID, compiled.Module
 		sites, err := t.planDraft(draft, done)

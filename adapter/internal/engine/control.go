@@ -100,6 +100,9 @@ func (t *Target) actLater(action runcontrol.Action, h *halt, m *move, result *ou
 		cancel()
 		result.sent = t.Backend.Resume()
 	case runcontrol.Step:
+		if t.Traits.ForgetsSteps && m != nil && m.start == h && action.Kind != backend.StepOut {
+			t.guide.MarkPastAwait(t.ctx, h.stack(), m.from)
+		}
 		result.sent = t.Backend.Step(action.Kind, t.guide.PassOver(t.ctx, action, h.spots[0], m.origin()))
 	case runcontrol.RestartFrame:
 		result.sent = t.Backend.RestartFrame(m.restart)

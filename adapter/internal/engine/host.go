@@ -27,6 +27,10 @@ type Traits struct {
 	// Reporters has parts of the names of files that call the program, and catch what it throws only to report that.
 	// It needs LoaderCatchesThrows.
 	Reporters []string
+	// CatchesEveryThrow says that the runtime predicts no throw as uncaught, so that we must judge them all. It needs Reporters.
+	CatchesEveryThrow bool
+	// ForgetsSteps says that a step does not outlast the task that it began in, and so is lost at an await.
+	ForgetsSteps bool
 	// ParsesBeforeStart says that a launched program's first modules are parsed before they can be held.
 	// It then halts before the first statement of any, with the reason Started.
 	ParsesBeforeStart bool

@@ -116,6 +116,7 @@ func (t *Target) showPoints(h *halt, reports waiting, hit []backend.BreakpointID
 	bill, unseen := cost.NewBill[*Point](len(h.Frames)), t.newPause(h)
 	if h.Throw != nil {
 		unseen.Cause, unseen.Exception, unseen.Uncaught = runcontrol.CauseException, h.Throw.Value, h.Throw.Uncaught
+		unseen.Uncaught = unseen.Uncaught || t.Traits.CatchesEveryThrow && t.reachesReporter(h)
 	}
 	for _, p := range throwers {
 		if Permit(ctx, h.spots[0].Script, p.Owner) == nil {

@@ -62,6 +62,10 @@ func (t *Target) wantedSettings(have settings) (want settings, hold, debugger bo
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	want = have
+	if want.watched.OwnOnly = t.Tool && s.entryFor(t) == nil && !s.binding.InDependency(); t.rests(want) {
+		t.wantedWords(&want)
+		return want, false, false
+	}
 	if want.throws = s.throwsWanted(); want.throws == backend.UncaughtThrows && t.throws.left > 0 {
 		want.throws = backend.AllThrows
 	}
@@ -87,6 +91,13 @@ func (t *Target) wantedSettings(have settings) (want settings, hold, debugger bo
 	return want, hold, debugger
 }
 
+// rests reports whether a Tool still needs nothing of a debugger. Once it has, it always does. It needs Session.mu.
+func (t *Target) rests(want settings) bool {
+	unseen := !want.watching && !t.Session.binding.Empty()
+	t.watch.woken = t.watch.woken || !want.watched.OwnOnly || unseen || t.control.state.Pause > 0
+	return !t.watch.woken
+}
+
 // applySettings runs on the reconciler.
 func (t *Target) applySettings() {
 	t.startWatching()
@@ -97,7 +108,7 @@ func (t *Target) applySettings() {
 	if debugger {
 		t.startDebugger()
 	}
-	want.watched = TextWish{Words: want.words, First: want.asyncPutOff, Rewrites: t.Session.Compiles()}
+	want.watched = TextWish{Words: want.words, First: want.asyncPutOff, Rewrites: t.Session.Compiles(), OwnOnly: want.watched.OwnOnly}
 	if host, ok := t.Host.(TextWatcher); ok && !want.watched.equal(have.watched) {
 		calls = append(calls, host.WatchTexts(want.watched)...)
 	}

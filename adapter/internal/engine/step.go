@@ -15,6 +15,8 @@ import (
 // move is what the runtime must be told of a client's step or restart, beyond what run control knows.
 type move struct {
 	from stepping.Origin
+	// start is the halt that a step leaves.
+	start *halt
 	// restart is the frame to run again.
 	restart string
 	// returned is guarded by Session.mu.
@@ -27,7 +29,7 @@ func (m *move) origin() stepping.Origin { return cmp.Or(m, &move{}).from }
 // Step starts a step, and returns once the runtime has accepted it. A Stopped event says where it ends.
 func (p *Pause) Step(ctx context.Context, kind backend.StepKind) error {
 	t, top := p.Target, p.Frames[0]
-	m := &move{from: t.guide.Origin(ctx, top.Location(ctx), top.At)}
+	m := &move{from: t.guide.Origin(ctx, top.Location(ctx), top.At), start: p.halt}
 	return p.leave(ctx, runcontrol.StepRequested{
 		From: p.from(), Kind: kind, Stack: p.halt.functions(), ByLine: m.from.HasLine(),
 		Returning: p.halt.Frames[0].Returned != nil, Signal: p.halt.signal, HasFinally: m.from.HasFinally(ctx),

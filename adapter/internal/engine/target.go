@@ -40,6 +40,9 @@ type TargetSpec struct {
 	Parent *Target
 	// Process is set for the main thread of a process.
 	Process bool
+	// Tool is set for a launched process that only serves the program, as wrangler serves a Worker.
+	// Its debugger stays off until a point may be in it. Its Host must be a TextWatcher.
+	Tool bool
 	// Traits is for a thread of another runtime than the session's. Adopt fills it in otherwise.
 	Traits *Traits
 }
@@ -145,7 +148,9 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	t.Thread = s.lastThread
 	t.binder = s.binding.NewBinder(thread{spec.Backend, t}, t.Thread)
 	t.guide = stepping.NewGuide(spec.Backend, t.Traits.Internal, func(script *scripts.Script) iter.Seq[scripts.Position] { return maps.Keys(t.binder.In(script)) })
-	s.targets, s.runtimes[t.Traits.Runtime.Name] = append(s.targets, t), t.Traits.Runtime
+	if s.targets = append(s.targets, t); !t.Tool {
+		s.runtimes[t.Traits.Runtime.Name] = t.Traits.Runtime
+	}
 	if root {
 		s.dethrone()
 		s.root = t
@@ -161,7 +166,7 @@ func (s *Session) Adopt(spec TargetSpec, url, title string, root bool) *Target {
 	}
 	enabled := t.Backend.Enable()
 	settle := t.Host.Adopted(t)
-	if _, watches := t.Host.(TextWatcher); !s.options.NoDebugger && (!watches || !s.options.LazyDebugger) {
+	if _, watches := t.Host.(TextWatcher); !s.options.NoDebugger && (!watches || !s.options.LazyDebugger) && !t.Tool {
 		enabled = t.startDebugger()
 	}
 	s.Spawn(func() {

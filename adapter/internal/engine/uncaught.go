@@ -29,6 +29,9 @@ func (t *Target) goesUncaught(h *halt) bool {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if t.Traits.CatchesEveryThrow {
+		return false
+	}
 	if t.throws.left--; t.throws.left == 0 {
 		t.reconcileSoon()
 	}
@@ -82,7 +85,8 @@ func (t *Target) reachesReporter(h *halt) bool {
 			return false
 		}
 	}
-	return false
+	// It leaves a callback, such as a timer's.
+	return t.Traits.CatchesEveryThrow && !h.Throw.Rejection
 }
 
 // isImportedAtStart is false where the program's own require or import() runs

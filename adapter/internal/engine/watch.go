@@ -26,10 +26,12 @@ type TextWish struct {
 	First bool `json:"first"`
 	// Rewrites asks for the wanted texts before they are compiled.
 	Rewrites bool `json:"rewrites"`
+	// OwnOnly passes over every text of a dependency.
+	OwnOnly bool `json:"ownOnly"`
 }
 
 func (w TextWish) equal(other TextWish) bool {
-	return w.First == other.First && w.Rewrites == other.Rewrites && slices.Equal(w.Words, other.Words)
+	return w.First == other.First && w.Rewrites == other.Rewrites && w.OwnOnly == other.OwnOnly && slices.Equal(w.Words, other.Words)
 }
 
 // watch is what a target's TextWatcher has told it. It is guarded by Session.mu.
@@ -38,6 +40,8 @@ type watch struct {
 	holdsNext, holdsAll bool
 	// ranCode is set once a script is about to run, and printedStack once the console has had a stack.
 	ranCode, printedStack bool
+	// woken is set once a Tool has needed its debugger.
+	woken bool
 }
 
 // startWatching does so in a launched thread that has a point before it runs. It runs on the reconciler.
@@ -73,6 +77,7 @@ func (t *Target) Evaluates() {
 func (t *Target) noteText(note func(*watch)) {
 	t.Session.mu.Lock()
 	note(&t.watch)
+	t.watch.woken = true
 	t.Session.mu.Unlock()
 	_ = t.startDebugger().Wait(t.ctx) // It announces the scripts so far.
 	t.reconcile()

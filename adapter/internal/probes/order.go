@@ -60,7 +60,8 @@ func (r *Run) relate() {
 		}
 	}
 	sides := map[any]table.Cell{}
-	if len(r.options.Sessions) > 1 || len(threads) > 1 || slices.ContainsFunc(threads, (*engine.Target).IsWorker) {
+	isBeside := func(t *engine.Target) bool { return t.IsWorker() && t.ID() != "" }
+	if len(r.options.Sessions) > 1 || len(threads) > 1 || slices.ContainsFunc(threads, isBeside) {
 		for _, t := range threads {
 			sides[t] = table.Text(r.sideAmong(t, threads))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/engine/binding"
 	"stepgate/adapter/internal/probes/table"
 	"stepgate/adapter/protocol"
@@ -93,6 +94,8 @@ func (p *probe) report(status binding.Status, seen extent, budget int) protocol.
 		sentences = append(sentences, "no hit arrived before the program was lost")
 	case p.failures == 0 && p.run.doubtful:
 		sentences = append(sentences, "no hit was reported, though the program may have stopped in one")
+	case p.failures == 0 && p.rests == 0 && status.MissesLoad != "" && p.run.options.Disposable:
+		sentences = append(sentences, "it did not run while it was traced, unless while its module loaded: "+status.MissesLoad)
 	case p.failures == 0 && p.rests == 0 && !p.run.full():
 		sentences = append(sentences, p.whyQuiet(seen))
 	}
@@ -130,6 +133,8 @@ type extent struct {
 	whole bool
 	// partial is set if one of their processes ran without a debugger.
 	partial bool
+	// noWorkers is the sentence on a runtime among them whose workers have no debugger.
+	noWorkers string
 }
 
 func (r *Run) extent() extent {
@@ -137,6 +142,9 @@ func (r *Run) extent() extent {
 	for _, s := range r.options.Sessions {
 		seen.whole = seen.whole && s.Ended() != nil && !s.Ended().Abrupt
 		seen.partial = seen.partial || s.Undebugged() != ""
+		if lacking, _ := s.Lacking(ability.Workers); lacking != "" {
+			seen.noWorkers = lacking
+		}
 	}
 	return seen
 }
@@ -156,6 +164,8 @@ func (p *probe) whyUnbound(status binding.Status, seen extent) string {
 		sentence = "not found: in the processes that were debugged, no script " + status.Sought
 	case p.run.timeUp > 0:
 		sentence = p.run.timeRanOut("any script loaded that " + status.Sought)
+	case seen.noWorkers != "":
+		sentence = "not found: no script " + status.Sought + ". If only a worker runs it: " + seen.noWorkers
 	case status.Suspicion != "" || p.Function != "" && p.File == "":
 		sentence = "not found: no script " + status.Sought
 	case seen.whole:

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/protocol"
@@ -107,7 +108,7 @@ func Start(ctx context.Context, sessions []*engine.Session, options Options) (*R
 		}
 		r.sessions = append(r.sessions, s)
 		for _, t := range present {
-			if options.Load == nil || options.Load.Page == t {
+			if options.Load == nil && r.measures(t) || options.Load != nil && options.Load.Page == t {
 				joined = append(joined, r.add(t))
 			}
 		}
@@ -127,6 +128,17 @@ func Start(ctx context.Context, sessions []*engine.Session, options Options) (*R
 		}
 	})
 	return r, nil
+}
+
+// Abilities says what each kind of profile needs of a runtime.
+var Abilities = map[protocol.ProfileKind]ability.Ability{
+	protocol.ProfileCPU: ability.ProfileCPU, protocol.ProfileMemory: ability.ProfileMemory,
+	protocol.ProfileCoverage: ability.Coverage, protocol.ProfileWaiting: ability.ExplainWaiting,
+}
+
+// measures leaves out what is not the program, and a runtime that cannot give the profile. The caller says so of that.
+func (r *Recording) measures(t *engine.Target) bool {
+	return !t.Tool && t.Traits.Runtime.Can(Abilities[r.options.Kind])
 }
 
 // add needs r.mu.
@@ -159,7 +171,7 @@ func (r *Recording) add(t *engine.Target) *track {
 func (r *Recording) Starting(t *engine.Target) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.stopped || r.options.Load != nil {
+	if r.stopped || r.options.Load != nil || !r.measures(t) {
 		return
 	}
 	k := r.add(t)

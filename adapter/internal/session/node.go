@@ -108,6 +108,7 @@ func (s *Session) AttachNode(ctx context.Context, grant access.Grant, args proto
 	if options.Files.Root, err = grant.SourceDir(options.Files.Root); err != nil {
 		return err
 	}
+	args = aimAtRuntime(ctx, grant, args)
 	endpoint, err := s.findInspector(ctx, grant, args)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/backend"
 	"stepgate/adapter/internal/describe"
 	"stepgate/adapter/internal/dispatch"
@@ -121,6 +122,8 @@ func historyOf(s *session.Session, b *engine.Breakpoint, doubtful bool) string {
 		facts = append(facts, fmt.Sprintf("its place, at column %d, has not run since it was set", status.Places[0].Position.Column))
 	case s.Undebugged() != "":
 		facts = append(facts, "the line has not run in a process that is debugged")
+	case status.MissesLoad != "":
+		facts = append(facts, "the line has not run since the breakpoint was set, unless while its module loaded: "+status.MissesLoad)
 	case s.Ended() != nil:
 		facts = append(facts, "the line never ran after the breakpoint was set")
 	default:
@@ -153,6 +156,9 @@ func historyOf(s *session.Session, b *engine.Breakpoint, doubtful bool) string {
 func whyUnbound(s *session.Session, status binding.Status) string {
 	if status.Sought != "" && s.Undebugged() != "" {
 		return strings.TrimSuffix("in the processes that are debugged, no script "+status.Sought+". "+status.Suspicion, ". ")
+	}
+	if lacking, _ := s.Lacking(ability.Workers); status.Sought != "" && lacking != "" {
+		return status.Message + ". If only a worker runs it: " + lacking
 	}
 	return status.Message
 }
@@ -209,6 +215,9 @@ func requestPause(ctx context.Context, r *dispatch.Request, _ protocol.RequestPa
 	}
 	if t.Pause() != nil {
 		return protocol.PauseRequested{PausedSession: t.ID(), Message: "it is already paused"}, nil
+	}
+	if err := t.Traits.Runtime.Refuse(ability.Pause); err != nil {
+		return protocol.PauseRequested{}, err
 	}
 	if obstacle := r.Session.RequestPause(ctx, r.Client, t); obstacle != "" {
 		return protocol.PauseRequested{PausedSession: t.ID(), Message: obstacle}, nil

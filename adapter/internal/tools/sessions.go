@@ -7,6 +7,7 @@ import (
 
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/workerd"
 	"stepgate/adapter/internal/journal"
 	"stepgate/adapter/protocol"
 )
@@ -41,6 +42,7 @@ func listSessions(_ context.Context, r *dispatch.Request, _ protocol.None) (prot
 
 func listProcesses(ctx context.Context, r *dispatch.Request, _ protocol.None) (protocol.ProcessList, error) {
 	processes, err := launch.Processes(ctx)
+	workerd.MarkInspectors(ctx, processes)
 	processes = slices.DeleteFunc(processes, func(p protocol.Process) bool { return r.Grant.PermitPath(p.Cwd) != nil })
 	kept := journal.Fit(processes, journal.AnswerBytes)
 	list := protocol.ProcessList{Processes: append([]protocol.Process{}, processes[:kept]...)}

@@ -25,6 +25,8 @@ type resolution struct {
 	mapProblem string
 	// byChoice is set where the places are on a later line, though the wanted one has a stop.
 	byChoice bool
+	// missesLoad is that of Status.
+	missesLoad string
 	// barred is set where Permit is the reason, which can change.
 	barred bool
 }
@@ -40,11 +42,14 @@ func (p *Point) resolve(ctx context.Context, source *scripts.Source) resolution 
 		return refused(err)
 	}
 	unreachable := func(claim Claim) string { return scripts.Spot{Script: source.Script, At: claim.At}.Unreachable(ctx) }
-	if len(claims) > 0 && !slices.ContainsFunc(claims, func(claim Claim) bool { return unreachable(claim) == "" }) {
+	if len(claims) > 0 && !slices.ContainsFunc(claims, func(claim Claim) bool { return claim.Compiled || unreachable(claim) == "" }) {
 		return resolution{reason: ReasonRefused, problem: unreachable(claims[0])}
 	}
 	result := resolution{claims: claims}
 	for _, claim := range claims {
+		if !claim.Compiled {
+			result.missesLoad = source.Script.MissesLoad()
+		}
 		place := source.Place(ctx, claim.At)
 		result.places = append(result.places, place)
 		if flaw := place.MapProblem(ctx); flaw != "" {

@@ -33,6 +33,8 @@ type Status struct {
 	Warning string
 	// Moved says that a bound point is on a later line than was asked for.
 	Moved bool
+	// MissesLoad, if set, says why a bound point does not see the calls that a module's top level makes.
+	MissesLoad string
 	// Sought and Suspicion are the parts of the Message of a point that no script fits so far: what a script
 	// would have to be, as in "comes from src/cart.ts", and a sentence on one that may hold it unseen, or "".
 	Sought, Suspicion string
@@ -134,7 +136,7 @@ func (s *Points) summarise(p *Point) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var status Status
-	stale, mapProblem, anyFresh, onLine := "", "", false, false
+	stale, mapProblem, missesLoad, anyFresh, onLine := "", "", "", false, false
 	order := map[*scripts.Script]int{}
 	for source, result := range p.resolutions {
 		order[source.Script] = result.binder.order
@@ -142,7 +144,7 @@ func (s *Points) summarise(p *Point) {
 		if result.reason > status.Reason && result.problem != "" {
 			status.Reason, status.Message = result.reason, result.problem
 		}
-		mapProblem = cmp.Or(mapProblem, result.mapProblem)
+		mapProblem, missesLoad = cmp.Or(mapProblem, result.mapProblem), cmp.Or(missesLoad, result.missesLoad)
 		// After a hot update the old copy is still loaded, and no cause for alarm.
 		stale, anyFresh = cmp.Or(result.stale, stale), anyFresh || result.stale == "" && len(result.places) > 0
 	}
@@ -168,7 +170,7 @@ func (s *Points) summarise(p *Point) {
 			moved = fmt.Sprintf("moved to line %d, into the function whose names it uses", line+1)
 		}
 	}
-	s.setStatus(p, Status{Places: status.Places, Moved: moved != "", Warning: joinSentences(moved, stale, mapProblem, p.throwWarning())})
+	s.setStatus(p, Status{Places: status.Places, Moved: moved != "", MissesLoad: missesLoad, Warning: joinSentences(moved, stale, mapProblem, p.throwWarning())})
 }
 
 func joinSentences(sentences ...string) string {

@@ -24,6 +24,18 @@ func (s *Points) Words() []string {
 	return slices.Sorted(maps.Keys(words))
 }
 
+// InDependency reports whether any point names a file of a dependency.
+func (s *Points) InDependency() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for p := range s.all {
+		if scripts.InDependency(p.Spec.File) {
+			return true
+		}
+	}
+	return false
+}
+
 // FileWord returns such a text for a file.
 func FileWord(file string) string {
 	key := scripts.Stem(file)

@@ -13,15 +13,31 @@ import (
 	"stepgate/sourcemaps"
 )
 
-// Arriving is a text on its way to a page, which goes on running meanwhile.
+// Arriving is a text on its way to a page or a Worker. The thread that drafts it goes on running meanwhile.
 type Arriving struct {
 	// URL and MapURL are those under which the runtime will announce it, and Document is the frame that loads it.
 	URL, MapURL, Document string
 	Text                  string
+	// Suffix is what the caller will append, if there are edits.
+	Suffix string
 	// Goal may take as long as reading the text. A Classic text may still be run as a module.
 	Goal func() instrument.Goal
 	// Compile has the runtime compile a classic script, which never runs and is not announced. With keep it returns the script's id.
 	Compile func(ctx context.Context, text string, keep bool) (id string, err error)
+}
+
+// SourceURLIn returns the name that a text gives itself in a comment, or "".
+func SourceURLIn(text string) string {
+	const comment = "\n//# sourceURL="
+	at := strings.LastIndex(text, comment)
+	if at < 0 {
+		return ""
+	}
+	name, _, _ := strings.Cut(text[at+len(comment):], "\n")
+	if name = strings.TrimSpace(name); strings.ContainsAny(name, " \t\"'`") {
+		return ""
+	}
+	return name
 }
 
 // Script describes the text as the runtime would, but without an id.
@@ -77,7 +93,7 @@ func (a *Arrivals) Rewrite(ctx context.Context, arriving Arriving, global string
 	if err := arriving.check(ctx, rewritten, text.edits(blanks)); err != nil {
 		return nil, err
 	}
-	a.expect(arriving.URL, rewritten, note)
+	a.expect(arriving.URL, rewritten+arriving.Suffix, note)
 	return edits, nil
 }
 

@@ -67,9 +67,20 @@ func (p Spot) InAnyFunction(ctx context.Context) bool {
 	return index != nil && Inside(index.Functions(), p.Script.local(p.At))
 }
 
+// InAsyncFunction reports whether any function around the spot is async.
+func (p Spot) InAsyncFunction(ctx context.Context) bool {
+	index := p.names(ctx)
+	return index != nil && slices.ContainsFunc(index.Functions(), func(f names.Function) bool {
+		return f.Async && Inside([]names.Function{f}, p.Script.local(p.At))
+	})
+}
+
+// MissesLoad says why no breakpoint is hit while the script's top level runs, or is empty.
+func (s *Script) MissesLoad() string { return s.traits().MissesLoad }
+
 // Unreachable says why the runtime never stops at the spot for a debugger, or is empty.
 func (p Spot) Unreachable(ctx context.Context) string {
-	if why := p.Script.traits().MissesLoad; why != "" && p.Script.Names(ctx) != nil && !p.InAnyFunction(ctx) {
+	if why := p.Script.MissesLoad(); why != "" && p.Script.Names(ctx) != nil && !p.InAnyFunction(ctx) {
 		return why
 	}
 	return ""

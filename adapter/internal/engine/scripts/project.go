@@ -27,6 +27,8 @@ const Patience = 5 * time.Second
 type Traits struct {
 	// Internal holds the URL prefixes of the runtime's own scripts.
 	Internal []string
+	// Skipped holds parts of the paths of sources that a tool adds to the program.
+	Skipped []string
 	// Unannounced, if set, returns the URL of a script that the runtime uses and never announces, or "".
 	Unannounced func(id string) string
 	// MissesLoad, if set, says why no breakpoint can be hit at a script's top level.

@@ -2,6 +2,8 @@ package scripts
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -23,7 +25,7 @@ func (o *Source) Skipped() bool {
 	if o.ignored || o.Script.internal {
 		return true
 	}
-	skipped := false
+	skipped := slices.ContainsFunc(o.Script.traits().Skipped, func(part string) bool { return strings.Contains(filepath.ToSlash(o.File()), part) })
 	for _, pattern := range o.Project().options.SkipFiles {
 		glob, negated := strings.CutPrefix(pattern, "!")
 		if matchesGlob(glob, o.File()) || matchesGlob(glob, o.Project().Display(o.File())) || matchesGlob(glob, o.Project().Spell(o.File())) || matchesGlob(glob, o.Script.self.Name) {

@@ -22,6 +22,8 @@ type Launch struct {
 	Join func(Process) bool
 	// Meet adds a function that is called with each process of the launch, while that is held. It must not wait.
 	Meet func(func(*engine.Target, launch.Inspector))
+	// Tools names the main scripts of Node processes that only serve the runtime, by the ends of their paths. See engine.TargetSpec.Tool.
+	Tools func(scripts ...string)
 }
 
 // Host prepares a launch for its runtime. leave, which may be nil, is called once the whole tree has ended.
@@ -42,4 +44,10 @@ type Thread interface {
 	// HangUp lets the process run on without a debugger. It is called when the
 	// target has ended, and before the tree is sent SIGTERM, so perhaps twice.
 	HangUp(context.Context)
+}
+
+// Drafter is the ThreadHost of a Node process, which can compile the draft of a text that another runtime is about to get.
+type Drafter interface {
+	// CompileScript is rewrite.Arriving.Compile.
+	CompileScript(ctx context.Context, text string, keep bool) (id string, err error)
 }

@@ -84,6 +84,7 @@ type Program struct {
 	outlets []*outlet
 	lobby   *lobby
 	guests  map[string]string
+	joined  sync.Map
 	// stdin is our end of the pipe that relays a Terminal's input, if one is needed.
 	stdin *os.File
 
@@ -245,8 +246,15 @@ func (p *Program) Undebugged() string {
 	if p.lobby.unheldDeno.Load() {
 		return unheldDeno
 	}
-	return p.guests[p.otherRuntime()]
+	runtime := p.otherRuntime()
+	if _, joined := p.joined.Load(runtime); joined {
+		return ""
+	}
+	return p.guests[runtime]
 }
+
+// Joined notes that a process of another runtime has got its debugger.
+func (p *Program) Joined(runtime string) { p.joined.Store(runtime, true) }
 
 // Scratch is where the processes of a launch can leave files for us.
 type Scratch struct {

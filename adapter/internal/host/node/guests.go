@@ -3,8 +3,12 @@ package node
 import (
 	"context"
 	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
+	v8 "stepgate/adapter/internal/backend/v8"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
@@ -15,8 +19,18 @@ type guests struct {
 	arrivals chan guest.Process
 	// refuse makes every later process run undebugged, and leave frees what the hosts hold. Both may be called twice.
 	refuse, leave func()
-	// greeters is complete before the command starts.
+	// These are complete before the command starts.
 	greeters []func(*engine.Target, launch.Inspector)
+	tools    []string
+}
+
+func (g *guests) isTool(script string) bool {
+	return slices.ContainsFunc(g.tools, func(end string) bool { return strings.HasSuffix(filepath.ToSlash(script), end) })
+}
+
+// CompileScript implements guest.Drafter.
+func (h *thread) CompileScript(ctx context.Context, text string, keep bool) (id string, err error) {
+	return v8.CompileScript(ctx, h.cdp, 1, text, keep)
 }
 
 // expect returns the launch's Prepare. refuse and leave must follow, also if that fails.
@@ -38,6 +52,7 @@ func (g *guests) expect(ctx context.Context, hosts []guest.Host, starting guest.
 		}
 	}
 	starting.Meet = func(greet func(*engine.Target, launch.Inspector)) { g.greeters = append(g.greeters, greet) }
+	starting.Tools = func(scripts ...string) { g.tools = append(g.tools, scripts...) }
 	return func(spec *launch.NodeSpec, dir string) error {
 		if spec.NoDebug {
 			return nil

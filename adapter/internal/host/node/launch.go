@@ -17,6 +17,7 @@ import (
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
+	"stepgate/adapter/internal/host/wrapper"
 	"stepgate/adapter/protocol"
 )
 
@@ -32,6 +33,8 @@ type Launched struct {
 
 	tree   *launch.Program
 	guests guests
+	// runner is the first process, if that only starts others, as npm does. It belongs to attachAll.
+	runner *engine.Target
 	// pausesAtEntry says that Started waits for a process that runs a script.
 	pausesAtEntry bool
 	startedOnce   sync.Once
@@ -94,7 +97,8 @@ func (n *Launched) attachAll() {
 				}()
 			}
 		case process := <-n.guests.arrivals:
-			if t := process.Adopt(n.Session.Root() == nil); t != nil {
+			if t := process.Adopt(n.yieldsRoot()); t != nil {
+				n.tree.Joined(t.Traits.Runtime.Name)
 				n.admit(t, process.Inspector)
 				live++
 				go func() {
@@ -111,6 +115,13 @@ func (n *Launched) attachAll() {
 	}
 }
 
+// yieldsRoot reports whether a guest's new process is to get the requests that name no target.
+// It is where they would reach only what runs the program, or an earlier guest that has ended.
+func (n *Launched) yieldsRoot() bool {
+	root := n.Session.Root()
+	return root == nil || root == n.runner || n.runner != nil && root.Context().Err() != nil
+}
+
 func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
 	s := n.Session
 	conn, err := v8.Dial(s.Context(), inspector.URL)
@@ -125,10 +136,19 @@ func (n *Launched) attach(inspector launch.Inspector) *engine.Target {
 	if info.evaluated = !filepath.IsAbs(inspector.Script); inspector.Script == "" {
 		info.title = fmt.Sprintf("node [%d]", inspector.PID)
 	}
+	if n.guests.isTool(inspector.Script) {
+		// Its requests and its waits are not the program's.
+		own := traits(true)
+		own.HasNodeHooks = false
+		info.Tool, info.Traits = true, &own
+	}
 	t := n.adopt(conn, info)
 	if t == nil {
 		conn.Close()
 		return nil
+	}
+	if info.root && (info.Tool || wrapper.IsScript(inspector.Script)) {
+		n.runner = t
 	}
 	n.admit(t, inspector)
 	return t

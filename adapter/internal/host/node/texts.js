@@ -214,6 +214,7 @@ function createWatcher({ pass }, internal, line, send) {
   let filter;
   let first = false;
   let rewrites = false;
+  let ownOnly = false;
   let evaluates = false;
   let watchesAsyncFunction = false;
   let measuring = false;
@@ -224,7 +225,11 @@ function createWatcher({ pass }, internal, line, send) {
   const pathOf = ({ name }) => (name.startsWith('file:///') ? fileURLToPath(name) : name);
 
   /** @type {(text: Source) => boolean} */
+  const isPassedOver = ({ name }) => ownOnly && name.includes('node_modules');
+
+  /** @type {(text: Source) => boolean} */
   function mayHoldPoint(text) {
+    if (isPassedOver(text)) return false;
     if (text.filter !== filter) [text.filter, text.wanted] = [filter, filter?.(text.code, pathOf(text))];
     return text.wanted === true;
   }
@@ -286,7 +291,7 @@ function createWatcher({ pass }, internal, line, send) {
   const watcher = {
     before(text) {
       try {
-        return (pass || rewrites) && isEvalBundle(text.code) ? withPartsRewritten(text) : rewritten(text);
+        return (pass || rewrites) && !isPassedOver(text) && isEvalBundle(text.code) ? withPartsRewritten(text) : rewritten(text);
       } catch (error) {
         attempt(() => line.tell('refused', text, `${error}`));
         return text.code;
@@ -295,7 +300,7 @@ function createWatcher({ pass }, internal, line, send) {
     after: (text, refusal) =>
       attempt(() => {
         if (refusal) line.tell('refused', text, `${refusal}`);
-        if (pass || evaluates) return;
+        if (pass || evaluates || isPassedOver(text)) return;
         if (mayEvaluate(text)) {
           evaluates = true;
           line.hold('evaluates', text);
@@ -317,10 +322,10 @@ function createWatcher({ pass }, internal, line, send) {
     measuring: () => void (measuring = true),
   };
   const orders = {
-    /** @param {{words: string[] | null, first: boolean, rewrites: boolean}} wish */
+    /** @param {{words: string[] | null, first: boolean, rewrites: boolean, ownOnly: boolean}} wish */
     want(wish) {
       filter = wish.words?.length ? createFilter(wish.words, () => files) : undefined;
-      ({ first, rewrites } = wish);
+      ({ first, rewrites, ownOnly } = wish);
     },
     /** @param {Splices} splices */
     draft(splices) {

@@ -14,6 +14,7 @@ import (
 	"stepgate/adapter/internal/backend/v8/cdp"
 	"stepgate/adapter/internal/engine"
 	"stepgate/adapter/internal/engine/rewrite"
+	"stepgate/adapter/internal/host/guest"
 	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/loopback"
 	"stepgate/sourcemaps"
@@ -54,6 +55,7 @@ var _ interface {
 	engine.TextWatcher
 	engine.ProcessHost
 	engine.ConsoleHost
+	guest.Drafter
 } = (*thread)(nil)
 
 func sessionOf(t *engine.Target) *cdp.Session { return t.Host.(*thread).cdp }

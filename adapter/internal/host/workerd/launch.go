@@ -3,6 +3,7 @@ package workerd
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -29,8 +30,9 @@ func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 		return nil, nil
 	}
 	l.Spec.Guests[Runtime.Name] = "the command runs workerd, whose Workers get a debugger only under wrangler dev, once that is ready. Under another tool, attach to its inspector port"
+	l.Tools(wranglerScripts...)
 	l.Meet(func(t *engine.Target, process launch.Inspector) {
-		if strings.HasSuffix(filepath.ToSlash(process.Script), "/wrangler/wrangler-dist/cli.js") {
+		if strings.HasSuffix(filepath.ToSlash(process.Script), wranglerScript) {
 			(&wrangler{Launch: l, node: t}).watch()
 		}
 	})
@@ -41,19 +43,31 @@ func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 type wrangler struct {
 	guest.Launch
 	node *engine.Target
-	// name is that of the binding, and of the event that lets wrangler go on.
+	// name is that of the binding, and starts that of each order.
 	name string
 }
 
-func (w *wrangler) run(code string) {
-	w.node.Backend.Evaluate(backend.Evaluation{Code: code + backend.OwnScript})
+func (w *wrangler) run(code string) backend.Pending {
+	return w.node.Backend.Evaluate(backend.Evaluation{Code: code + backend.OwnScript})
+}
+
+// order tells wrangler.js what to do with a process.
+func (w *wrangler) order(word string, pid int, file string) backend.Pending {
+	quoted, _ := json.Marshal(file) //nolint:errchkjson // A string always encodes.
+	return w.run(fmt.Sprintf(`void process.emit("%s %s %d",%s)`, w.name, word, pid, quoted))
 }
 
 // watch needs a process that is still held.
 func (w *wrangler) watch() {
 	w.name, _ = w.node.NewBinding(func(payload string) {
 		var pid, port int
-		if _, err := fmt.Sscan(payload, &pid, &port); err == nil {
+		if _, err := fmt.Sscan(payload, &pid, &port); err != nil {
+			return
+		}
+		// A process has no port until it has its configuration.
+		if port == 0 {
+			w.Session.Spawn(func() { w.order("start", pid, w.compile(w.node.Context(), pid)) })
+		} else {
 			w.Session.Spawn(func() { w.join(pid, port) })
 		}
 	})
@@ -63,7 +77,7 @@ func (w *wrangler) watch() {
 
 // join lets wrangler go on once each of the process's Workers has its breakpoints.
 func (w *wrangler) join(pid, port int) {
-	defer w.run(fmt.Sprintf("void process.emit(%q,%d)", w.name, pid))
+	defer w.order("serve", pid, "")
 	ctx := w.node.Context()
 	// A process that does not answer has been replaced already.
 	all, _ := launch.Programs(ctx, launch.Endpoint{Host: "127.0.0.1", Port: port})

@@ -23,20 +23,21 @@ import (
 var Runtime = ability.Runtime{
 	Name: "workerd",
 	Lacks: map[ability.Ability]string{
-		ability.AttachByPID:    "Attach to wrangler's inspector port, which is 9229 unless --inspector-port names another",
-		ability.BreakAtLoad:    "A Worker's top level runs before any debugger can connect",
+		ability.BreakAtLoad: "A Worker's top level runs before any debugger can connect. " +
+			"To see its values, start wrangler dev on a bundled Worker with trace, or with logpoints and no breakpoint",
+		ability.Pause:          "It forgets the request before its next task. Set a breakpoint in the handler",
 		ability.Interrupt:      "",
-		ability.ProfileMemory:  "",
 		ability.Coverage:       "",
-		ability.CompileProbes:  "",
 		ability.ExplainWaiting: "",
 		ability.ListRequests:   "",
 		ability.Record:         "Use trace",
 	},
 	Partly: map[ability.Ability]string{
-		ability.Launch:   "by `wrangler dev`",
-		ability.Workers:  "has none",
-		ability.Children: "has none",
+		ability.Launch:        "by `wrangler dev`",
+		ability.AttachByPID:   "under `wrangler dev`",
+		ability.CompileProbes: "if launched, into a bundle",
+		ability.Workers:       "has none",
+		ability.Children:      "has none",
 	},
 }
 
@@ -44,9 +45,11 @@ func traits(launched bool) engine.Traits {
 	return engine.Traits{
 		Traits: scripts.Traits{
 			Internal: []string{"workerd:", "cloudflare:", "cloudflare-internal:", "node:", "node-internal:"}, LocalFiles: true, OtherDisk: !launched,
+			Skipped:    []string{"/.wrangler/tmp/bundle-"},
 			MissesLoad: Runtime.Explain(ability.BreakAtLoad),
 		},
 		Runtime: Runtime, EvaluatesWhileHeld: true, CheapAsyncStacks: true, LoaderCatchesThrows: true, UnmarkedEchoes: true,
+		CatchesEveryThrow: true, ForgetsSteps: true,
 		Reporters: []string{"/wrangler/templates/middleware/"},
 		NoTarget:  "no Worker is running right now, as during a reload; try again when wrangler is ready",
 	}
@@ -66,7 +69,10 @@ func Attach(ctx context.Context, options engine.Options, endpoint launch.Endpoin
 type worker struct {
 	backend.Backend
 	listed.Maps
-	conn *cdp.Conn
+	conn   *cdp.Conn
+	target *engine.Target
+	// relays is set for one with compiled points, before it gets any others.
+	relays atomic.Bool
 	// release lets requests reach it.
 	release func()
 	// context is its only execution context, which workerd does not take as the default.
@@ -76,10 +82,11 @@ type worker struct {
 var _ interface {
 	guest.Thread
 	listed.Thread
+	engine.Interceptor
 } = (*worker)(nil)
 
 func newWorker(conn *cdp.Conn, options engine.Options, release func()) *worker {
-	return &worker{Backend: v8.New(conn.Root(), options.Logger), Maps: listed.Maps{Remote: options.Files.NoDisk}, conn: conn, release: release}
+	return &worker{Backend: newRenumbering(v8.New(conn.Root(), options.Logger)), Maps: listed.Maps{Remote: options.Files.NoDisk}, conn: conn, release: release}
 }
 
 func (w *worker) adopt(s *engine.Session, name string, at launch.Endpoint, root bool) *engine.Target {
@@ -88,7 +95,15 @@ func (w *worker) adopt(s *engine.Session, name string, at launch.Endpoint, root 
 }
 
 // Adopted implements engine.ThreadHost.
-func (w *worker) Adopted(t *engine.Target) (settle func()) { return listed.AwaitScripts(t) }
+func (w *worker) Adopted(t *engine.Target) (settle func()) {
+	w.target = t
+	return func() {
+		if listed.AwaitScripts(t)(); w.isRewritten() {
+			w.relays.Store(true)
+			w.connectRelay()
+		}
+	}
+}
 
 func (w *worker) Listen(handle func(backend.Event)) (stop func()) {
 	return w.Backend.Listen(func(event backend.Event) {
@@ -106,7 +121,12 @@ func (w *worker) Listen(handle func(backend.Event)) (stop func()) {
 	})
 }
 
-func (w *worker) Run() { w.release() }
+func (w *worker) Run() {
+	if w.relays.Swap(false) {
+		w.openRelay()
+	}
+	w.release()
+}
 
 func (w *worker) contextOr(id int) int {
 	if id == 0 {

@@ -48,6 +48,9 @@ func wraps(args []string, isNode bool) bool {
 	return slices.Contains(wrappers, name) || len(rest) > 0 && slices.Contains(wrappers, name+" "+rest[0])
 }
 
+// IsScript reports whether a file is a wrapper's main script.
+func IsScript(file string) bool { return slices.Contains(wrappers, commandName(file)) }
+
 // commandName returns the command or the package that a file is. A project's own script keeps its ending, and so is no command.
 func commandName(file string) string {
 	// npm's batch files name a package's script as node_modules\.bin\..\tsx\dist\cli.mjs.
@@ -90,7 +93,19 @@ func look(ctx context.Context, pid int32) (isNode, wrapping bool) {
 
 // Programs returns the Node processes below the root that are no wrappers, lowest id first. Their own children are
 // left out: between its fork and its exec, any child of theirs looks like them, and a signal would end it.
-func (t *Tree) Programs(ctx context.Context) (programs []int) {
+func (t *Tree) Programs(ctx context.Context) []int {
+	return t.find(ctx, func(pid int32) bool {
+		isNode, wrapping := look(ctx, pid)
+		return isNode && !wrapping
+	})
+}
+
+// Others is Programs for the processes of Bun and Deno.
+func (t *Tree) Others(ctx context.Context) []int {
+	return t.find(ctx, func(pid int32) bool { return launch.RunsBun(ctx, int(pid)) || launch.RunsDeno(ctx, int(pid)) })
+}
+
+func (t *Tree) find(ctx context.Context, isProgram func(pid int32) bool) (programs []int) {
 	pids, _ := process.PidsWithContext(ctx)
 	slices.Sort(pids)
 	maps.DeleteFunc(t.parents, func(pid, _ int32) bool { _, lives := slices.BinarySearch(pids, pid); return !lives })
@@ -110,7 +125,7 @@ func (t *Tree) Programs(ctx context.Context) (programs []int) {
 			if launch.StartOf(int(pid)) < launch.StartOf(int(queue[0])) {
 				continue
 			}
-			if isNode, wrapping := look(ctx, pid); isNode && !wrapping {
+			if isProgram(pid) {
 				programs = append(programs, int(pid))
 			} else {
 				queue = append(queue, pid)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"stepgate/adapter/internal/ability"
 	"stepgate/adapter/internal/browser"
 	"stepgate/adapter/internal/dispatch"
 	"stepgate/adapter/internal/profile"
@@ -104,16 +103,11 @@ func (w *watcher) profile(ctx context.Context, r *dispatch.Request, args protoco
 	return result, nil
 }
 
-var profileAbilities = map[protocol.ProfileKind]ability.Ability{
-	protocol.ProfileCPU: ability.ProfileCPU, protocol.ProfileMemory: ability.ProfileMemory,
-	protocol.ProfileCoverage: ability.Coverage, protocol.ProfileWaiting: ability.ExplainWaiting,
-}
-
 // lacking is engine.Session.Lacking for a kind of profile, in all of the stage's sessions.
 func (st *stage) lacking(kind protocol.ProfileKind) (sentence string, refusal error) {
 	refusals := 0
 	for _, s := range st.sessions {
-		lacks, refused := s.Lacking(profileAbilities[kind])
+		lacks, refused := s.Lacking(profile.Abilities[kind])
 		if sentence = cmp.Or(sentence, lacks); refused != nil {
 			refusals, refusal = refusals+1, refused
 		}

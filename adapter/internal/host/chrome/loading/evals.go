@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/instrument"
 	"stepgate/adapter/internal/jssyntax"
 )
@@ -23,7 +24,7 @@ func (s *Script) evaluatedScripts() (parts []*Script) {
 		}
 		literal, text := token.In(s.Text), ""
 		// Half of a surrogate pair has no place in a string of Go's.
-		if json.Unmarshal([]byte(literal), &text) != nil || sourceURLIn(text) == "" || hasSurrogate(literal) {
+		if json.Unmarshal([]byte(literal), &text) != nil || rewrite.SourceURLIn(text) == "" || hasSurrogate(literal) {
 			continue
 		}
 		part := newScript("", text, s.frame)

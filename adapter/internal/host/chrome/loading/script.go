@@ -2,12 +2,10 @@ package loading
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"sync"
 
-	"stepgate/adapter/internal/backend"
-	"stepgate/adapter/internal/backend/v8/cdp"
+	v8 "stepgate/adapter/internal/backend/v8"
+	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/instrument"
 	"stepgate/sourcemaps"
 )
@@ -32,7 +30,7 @@ type Script struct {
 func newScript(url, text string, in *frame) *Script {
 	s := &Script{URL: url, MapURL: sourcemaps.MapURLIn([]byte(text)), Text: text, frame: in}
 	s.inResponse = func(edits instrument.Edits) (instrument.Edits, error) { return edits, nil }
-	if name := sourceURLIn(text); name != "" {
+	if name := rewrite.SourceURLIn(text); name != "" {
 		s.URL = name
 	}
 	s.goal = sync.OnceValue(func() instrument.Goal {
@@ -44,20 +42,6 @@ func newScript(url, text string, in *frame) *Script {
 		return instrument.Classic
 	})
 	return s
-}
-
-// sourceURLIn returns the name that a text gives itself in a comment, or "".
-func sourceURLIn(text string) string {
-	const comment = "\n//# sourceURL="
-	at := strings.LastIndex(text, comment)
-	if at < 0 {
-		return ""
-	}
-	name, _, _ := strings.Cut(text[at+len(comment):], "\n")
-	if name = strings.TrimSpace(name); strings.ContainsAny(name, " \t\"'`") {
-		return ""
-	}
-	return name
 }
 
 // Goal is Module for a text that has what only a module may say. Chrome does not tell what any other will be.
@@ -73,13 +57,5 @@ func (s *Script) Compile(ctx context.Context, text string, keep bool) (id string
 	if err != nil {
 		return "", err
 	}
-	var reply struct {
-		ScriptID         string
-		ExceptionDetails *struct{ Exception struct{ Description string } }
-	}
-	params := cdp.Params{"expression": text + backend.OwnScript, "sourceURL": "", "persistScript": keep, "executionContextId": world}
-	if err = s.frame.session.Call(ctx, "Runtime.compileScript", params, &reply); err == nil && reply.ExceptionDetails != nil {
-		err = errors.New(reply.ExceptionDetails.Exception.Description)
-	}
-	return reply.ScriptID, err
+	return v8.CompileScript(ctx, s.frame.session, world, text, keep)
 }
