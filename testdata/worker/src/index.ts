@@ -1,4 +1,5 @@
-const rate: number = 2; // @load
+const rate: number = 2;
+console.log("least", total(5)); // @load
 
 function total(price: number): number {
   const due = price * rate; // @due
@@ -15,7 +16,6 @@ export default {
       console.log("serving", url.pathname); // @log
     }
     if (url.pathname === "/fail") throw new RangeError("no such page"); // @throw
-    for (let left = url.pathname === "/spin" ? 2e7 : 0; left > 0; left--);
     return new Response(`due ${total(21)}`);
   },
 };

@@ -19,8 +19,11 @@ type runtime struct {
 	// run comes before a file's name, and inspect before that to open an inspector on a free port.
 	run, inspect []string
 	editorType   string
+	// server is set for a runtime whose programs are the handlers of a server that all scenarios share.
+	server *devServer
 }
 
+// runtimes has those whose programs are processes.
 var runtimes = []runtime{
 	{
 		name: "Node", command: "node", editorType: "node", run: []string{"--no-warnings"}, inspect: []string{"--inspect=127.0.0.1:0"},
@@ -71,4 +74,36 @@ func eachRuntime(t *testing.T, test func(*testing.T, *debugtest.Project, runtime
 			test(t, project, r)
 		})
 	}
+}
+
+// launch runs a file up to the first of the breakpoints.
+func (r runtime) launch(t *testing.T, agent *debugtest.Agent, file string, breakpoints ...args) {
+	t.Helper()
+	if r.server == nil {
+		agent.Launch(r.running(file), breakpoints...)
+		return
+	}
+	r.server.attach(agent)
+	for _, breakpoint := range breakpoints {
+		agent.Call("set_breakpoint", breakpoint)
+	}
+	r.server.run(t, file)
+}
+
+// wantEnd waits for the end of a file that has been launched. Only a process has an exit code.
+func (r runtime) wantEnd(t *testing.T, agent *debugtest.Agent, code int) {
+	t.Helper()
+	if r.server == nil {
+		agent.WantEnd(code)
+	} else {
+		r.server.wantAnswer(t)
+	}
+}
+
+// watch calls trace or profile on one run of a file.
+func (r runtime) watch(agent *debugtest.Agent, tool, file string, arguments args, code int) debugtest.JSON {
+	if r.server != nil {
+		return agent.Call(tool, arguments.With("pid", r.server.PID).With("trigger", args{"http": args{"url": r.server.url + "/" + file}}))
+	}
+	return agent.Call(tool, arguments.With("command", r.command).With("args", r.argsFor(file))).Want("exit_code", code)
 }

@@ -1,12 +1,9 @@
-// Package workerd tests a Worker under wrangler dev.
+// Package workerd tests a wrangler dev that stepgate launches. One that it attaches to is in the scenarios of e2e/runtimes.
 package workerd
 
 import (
-	"io"
-	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 	"testing"
 
 	"stepgate/cmd/stepgate/internal/debugtest"
@@ -14,116 +11,67 @@ import (
 
 type args = debugtest.Args
 
-// open returns a project in which wrangler reaches for no network, and its command on those ports.
-func open(t *testing.T, inspectorPort int) (project *debugtest.Project, dev []string, url string) {
-	t.Helper()
-	project = debugtest.Fixture(t, "worker")
-	nodes := debugtest.Nodes(t)
-	at := slices.IndexFunc(nodes, func(node debugtest.Node) bool { return node.Major > 22 || node.Major == 22 && node.Minor >= 19 })
-	if at < 0 {
-		debugtest.Skip(t, "wrangler needs Node 22.19: name one in STEPGATE_TEST_NODES")
-	}
-	project.Node = nodes[at]
-	project.Env = append(project.Env, "CLOUDFLARE_CF_FETCH_ENABLED=false", "WRANGLER_SEND_METRICS=false", "WRANGLER_SEND_ERROR_REPORTS=false",
-		"WRANGLER_HIDE_BANNER=true", "NO_COLOR=1", "HOME="+project.Path("home"), "XDG_CONFIG_HOME="+project.Path("home"))
-	port := strconv.Itoa(debugtest.FreePort(t))
-	return project, []string{"dev", "--ip", "127.0.0.1", "--port", port, "--inspector-port", strconv.Itoa(inspectorPort)}, "http://127.0.0.1:" + port
-}
-
-// get requests a page in the background. The channel gets its body, or the failure.
-func get(t *testing.T, url string) <-chan string {
-	body := make(chan string, 1)
-	go func() {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			body <- err.Error()
-			return
-		}
-		defer func() { _ = response.Body.Close() }()
-		text, _ := io.ReadAll(response.Body)
-		body <- string(text)
-	}()
-	return body
-}
-
-func stopAndStep(t *testing.T, agent *debugtest.Agent, url, due string) {
-	t.Helper()
-	body := get(t, url)
-	agent.WantPause("src/index.ts", "due").Want("locals.price", "21")
-	agent.WantAt(agent.Call("step_over", nil), "src/index.ts", "return")
-	agent.WantValue("due", due)
-	agent.Call("resume", nil)
-	if got := <-body; got != "due "+due {
-		t.Fatalf("the Worker answered %q", got)
-	}
-}
-
 func TestLaunch(t *testing.T) {
-	project, dev, url := open(t, 0)
+	project := debugtest.Fixture(t, "worker")
+	dev, url := project.UseWrangler(0)
 	agent := project.MCP()
-	agent.Launch(args{"command": "wrangler", "args": dev, "timeout_ms": 1}, project.At("src/index.ts", "due"))
-	awaitOutput := func(pattern string) {
-		debugtest.Eventually(t, pattern, func() bool { return regexp.MustCompile(pattern).MatchString(agent.Output().Text) })
+	agent.Call("launch_node", args{
+		"command": "wrangler", "args": dev, "timeout_ms": 1, "breakpoints": []args{project.At("src/index.ts", "load").With("log_message", "rate {rate}")},
+	})
+	awaitOutput := func(text string) {
+		debugtest.Eventually(t, text, func() bool { return strings.Contains(agent.Output().Text, text) })
+	}
+	stopAndStep := func(due string) {
+		t.Helper()
+		body := project.Request(url)
+		pause := agent.WantPause("src/index.ts", "due").Want("locals.price", "21")
+		if strings.Contains(pause.Text, "middleware") {
+			t.Errorf("wrangler's own frames are shown: %s", pause.Text)
+		}
+		agent.WantAt(agent.Call("step_over", nil), "src/index.ts", "return")
+		agent.WantValue("due", due)
+		agent.Call("resume", nil)
+		if got := <-body; got != "due "+due {
+			t.Fatalf("the Worker answered %q", got)
+		}
 	}
 	awaitOutput("Ready on")
-	stopAndStep(t, agent, url, "42")
-	agent.Call("set_breakpoint", project.At("src/index.ts", "load")).WantContains("", "workerd cannot stop on a line that runs once at load")
+	agent.Call("get_logpoint_hits", nil).Pluck("items", "message").Want("", []string{"rate 2"})
+	agent.WantValue("navigator.userAgent", `"Cloudflare-Workers"`)
+	if listed := agent.Call("list_scripts", args{"url_includes": "wrangler-dist"}).Text; strings.Contains(listed, "cli.js") {
+		t.Errorf("wrangler itself has been given a debugger: %s", listed)
+	}
+	agent.Break("src/index.ts", "due")
+	stopAndStep("42")
+	agent.Call("remove_breakpoint", args{"id": "bp_1"})
+	agent.Break("src/index.ts", "load").WantContains("", "workerd cannot stop on a line that runs once at load")
 
 	// The first request after a reload already finds the breakpoint.
 	project.Replace("src/index.ts", "= 2;", "= 3;")
 	awaitOutput("Reloading local server")
-	stopAndStep(t, agent, url, "63")
+	stopAndStep("63")
+	agent.WantValue("navigator.userAgent", `"Cloudflare-Workers"`)
 
 	agent.Call("set_pause_on_exceptions", args{"state": "uncaught"})
-	failed := get(t, url+"/fail")
+	failed := project.Request(url + "/fail")
 	agent.WantPause("src/index.ts", "throw")
 	agent.Call("resume", nil)
 	<-failed
+	agent.Call("set_pause_on_exceptions", args{"state": "none"})
+	agent.Call("trace", args{"probes": []args{{"exceptions": "uncaught"}}, "trigger": args{"http": args{"url": url + "/fail"}}}).
+		Want("probes.0.hits", 1).WantContains("probes.0.rows", "no such page")
 }
 
-func TestTraceACommand(t *testing.T) {
-	project, dev, url := open(t, 0)
-	probes := []args{{"function": "total", "file": "src/index.ts"}, project.At("src/index.ts", "log").With("values", []string{"url.pathname"})}
-	project.MCP().Call("trace", args{"command": "wrangler", "args": dev, "probes": probes, "trigger": args{"http": args{"url": url + "/cart"}}, "timeout_ms": 50000}).
-		Want("probes.0.rows", [][]int{{1, 21, 42}}).Want("probes.1.rows", [][]any{{1, "/cart"}})
-}
-
-func TestAttach(t *testing.T) {
-	inspector := debugtest.FreePort(t)
-	project, dev, url := open(t, inspector)
-	wrangler := project.Start(project.Node.Path, append([]string{project.Path("../node_modules/wrangler/wrangler-dist/cli.js")}, dev...)...)
-	wrangler.WaitOutput("Ready on")
-	agent, listed := project.MCP(), 0
-	for _, process := range agent.Call("list_processes", nil).List("processes") {
-		if process.Is("runtime", "workerd") && process.Is("cwd", project.Dir) {
-			agent.Fail("attach_node", args{"pid": process.Int("pid")}, "unsupported_target").WantContains("message", "workerd cannot be attached to by PID")
-			listed++
-		}
-	}
-	if listed == 0 {
-		t.Error("no workerd is listed")
-	}
-	agent.Call("attach_node", args{"port": inspector})
-	agent.WantValue("navigator.userAgent", `"Cloudflare-Workers"`)
-	agent.Call("profile", args{"kind": "cpu", "trigger": args{"http": args{"url": url + "/spin"}}}).WantContains("", "src/index.ts")
-	agent.Call("trace", args{"probes": []args{{"exceptions": "mine"}}, "trigger": args{"http": args{"url": url + "/fail"}}}).WantContains("probes.0.rows", "no such page")
-	agent.Fail("profile", args{"kind": "coverage"}, "unsupported_target").WantContains("message", "workerd cannot count coverage")
-	agent.Break("src/index.ts", "due")
-	stopAndStep(t, agent, url, "42")
-	agent.Call("get_console_logs", nil).WantContains("", "serving /")
-	project.MCP().Fail("attach_node", args{"port": inspector}, "attach_failed").WantContains("message", "only one debugger")
-
-	project.Replace("src/index.ts", "= 2;", "= 3; Object.assign(globalThis, { reloaded: true });")
-	debugtest.Eventually(t, "the new Worker is attached to", func() bool {
-		answer, failed := agent.Go("evaluate", args{"expression": "globalThis.reloaded"}).Outcome()
-		return !failed && answer.Is("value", true)
-	})
-	agent.Break("src/index.ts", "return")
-	body := get(t, url)
-	agent.WantPause("src/index.ts", "due")
-	agent.Call("close_session", nil)
-	if got := <-body; got != "due 63" {
-		t.Fatalf("once left, the Worker answered %q", got)
-	}
+func TestTraceSeesTheTopLevel(t *testing.T) {
+	project := debugtest.Fixture(t, "worker")
+	dev, url := project.UseWrangler(0)
+	traced := project.Stepgate(slices.Concat([]string{
+		"trace", "--json", "src/index.ts#total", project.Place("src/index.ts", "load"), "{rate}", project.Place("src/index.ts", "log"), "{url.pathname}",
+		"--http", url + "/cart", "--", "wrangler",
+	}, dev)...)
+	traced.WantExit(0)
+	// A row starts with its number. The first call is the top level's.
+	debugtest.ParseJSON(t, traced.Stdout()).Want("trigger.body", "due 42").WantAbsent("note").
+		Want("probes.0.hits", 2).Want("probes.0.rows.0.1", 5).Want("probes.0.rows.0.2", 10).Want("probes.0.rows.1.2", 42).
+		Want("probes.1.rows.0.1", 2).Want("probes.2.rows.0.1", "/cart")
 }
