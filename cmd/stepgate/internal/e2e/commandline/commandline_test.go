@@ -86,6 +86,7 @@ func TestProcessesListsANodeServer(t *testing.T) {
 }
 
 func TestBashCompletes(t *testing.T) {
+	debugtest.NeedUnix(t, "bash of its own")
 	if _, err := exec.LookPath("bash"); err != nil {
 		debugtest.Skip(t, "bash is not installed")
 	}

@@ -266,6 +266,7 @@ func TestJoiningGivesNoMoreRights(t *testing.T) {
 }
 
 func TestSessionsFolderMustBePrivate(t *testing.T) {
+	debugtest.NeedUnix(t, "file modes")
 	p := debugtest.NewProject(t)
 	if err := os.Mkdir(p.SessionsDir(), 0o700); err != nil || os.Chmod(p.SessionsDir(), 0o755) != nil {
 		t.Fatal("cannot make the folder: ", err)

@@ -63,6 +63,9 @@ func TestTraceInTerminal(t *testing.T) {
 	for name, line := range map[string]string{"task": "deno task start", "script": "sh start.sh"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if name == "script" {
+				debugtest.NeedUnix(t, "shell scripts")
+			}
 			project, deno := open(t)
 			project.Write("start.sh", deno+" run --allow-read main.ts")
 			project.Write("deno.json", `{"tasks": {"start": "deno run --allow-read main.ts"}}`)
@@ -81,6 +84,7 @@ func TestTraceInTerminal(t *testing.T) {
 }
 
 func TestOutOfReachIsExplained(t *testing.T) {
+	debugtest.NeedUnix(t, "shell scripts")
 	t.Parallel()
 	project, deno := open(t)
 	project.Write("start.sh", deno+" run --allow-read main.ts")

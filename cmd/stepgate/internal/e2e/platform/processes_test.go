@@ -78,12 +78,13 @@ setInterval(() => {
 const server = require('node:net').createServer().listen(0, '127.0.0.1', () => console.log('port', server.address().port));
 `
 
+// listens does not connect, which an inspector's closer would take for another debugger.
 func listens(port int) bool {
-	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err == nil {
-		conn.Close()
+		listener.Close()
 	}
-	return err == nil
+	return err != nil
 }
 
 func TestAttachingByPIDClosesTheInspectorAgain(t *testing.T) {
