@@ -143,7 +143,7 @@ func (t *Thread) readFrames(h *halt, calls []callFrame) (inWrapper, inExecutor b
 			inExecutor = inExecutor || call.FunctionName == "Promise"
 			continue
 		}
-		frame := backend.Frame{ID: call.CallFrameID, Context: mainContext, Function: call.FunctionName, Location: call.Location.plain(), This: call.This.plain()}
+		frame := backend.Frame{ID: call.CallFrameID, Context: MainContext, Function: call.FunctionName, Location: call.Location.plain(), This: call.This.plain()}
 		frame.Definition.ScriptID = frame.ScriptID
 		here := t.placeOf(context.Background(), frame.Location)
 		own := slices.IndexFunc(call.ScopeChain, func(s scope) bool { return s.Type == "closure" && s.Location != nil })

@@ -181,16 +181,22 @@ func (t *Thread) Release() backend.Pending {
 	return t.conn.send("Inspector.initialized", nil)
 }
 
+// Starting reports whether the pause at the start is still to come. A halt in HostFunction uses it up. The host must then
+// run a debugger statement in a script with an Internal name, whose halt the runtime puts off until the program's first statement.
+func (t *Thread) Starting() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.holds.starting
+}
+
 // started takes the pause at the start, which is in that script. It runs on the reader.
 func (t *Thread) started(in string) {
 	t.mu.Lock()
 	t.holds.starting = false
 	t.skip(prefixPattern(t.options.Internal), false)
 	main := ""
-	for _, c := range t.scripts {
-		if c.url == t.holds.main && c.id != in {
-			main = c.id
-		}
+	if c := t.newest[t.holds.main]; c != nil && t.holds.main != "" && c.id != in {
+		main = c.id
 	}
 	t.mu.Unlock()
 	if main == "" {

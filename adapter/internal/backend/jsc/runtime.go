@@ -251,7 +251,7 @@ func (t *Thread) ContextOf(objectID string) int {
 	if objectID == "" {
 		return 0
 	}
-	return mainContext
+	return MainContext
 }
 
 // bindingSource defines a binding. The runtime announces every text that it compiles, also from within a
@@ -283,7 +283,7 @@ func (t *Thread) bindingCalled(message string) {
 	ours := t.bindings[name]
 	t.mu.Unlock()
 	if payload, err := url.PathUnescape(encoded); ours && err == nil {
-		t.emit(&backend.BindingCalled{Name: name, Payload: payload})
+		t.emit(&backend.BindingCalled{Name: name, Payload: payload, Context: MainContext})
 	}
 }
 

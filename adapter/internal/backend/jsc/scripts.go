@@ -48,12 +48,10 @@ func (t *Thread) scriptParsed(e *scriptParsed) {
 	c := &script{id: e.ScriptID, url: url, module: e.Module || e.ScriptType == "module"}
 	// The runtime gives no hash. A marker finds its script by the id in its place.
 	announced := &backend.Script{
-		ID: c.id, URL: url, MapURL: e.SourceMapURL, Context: mainContext, Hash: c.id, Module: c.module,
+		ID: c.id, URL: url, MapURL: e.SourceMapURL, Context: MainContext, Hash: c.id, Module: c.module,
 		Start: backend.Position{Line: e.StartLine, Column: e.StartColumn}, End: backend.Position{Line: e.EndLine, Column: e.EndColumn},
 	}
-	if t.options.Diverts(announced, "") {
-		return
-	}
+	diverted := t.options.Diverts(announced, "")
 	c.internal = slices.ContainsFunc(t.options.Internal, func(prefix string) bool { return strings.HasPrefix(url, prefix) })
 	c.outline = sync.OnceValue(func() *outline {
 		text, err := t.ScriptText(context.Background(), c.id)
@@ -67,10 +65,14 @@ func (t *Thread) scriptParsed(e *scriptParsed) {
 		return loaded.Map
 	})
 	t.mu.Lock()
-	t.scripts[c.id], t.newest[url] = c, c
-	t.holds.loaded(c)
+	if t.scripts[c.id] = c; !diverted {
+		t.newest[url], t.ids[announced.Hash] = c, c.id
+		t.holds.loaded(c)
+	}
 	t.mu.Unlock()
-	t.emit(announced)
+	if !diverted {
+		t.emit(announced)
+	}
 }
 
 func (t *Thread) script(id string) *script {

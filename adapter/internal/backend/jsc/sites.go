@@ -130,7 +130,9 @@ func (t *Thread) SetBreakpoint(at backend.Location, condition string) backend.Re
 
 // SetMarker implements backend.Debugger.
 func (t *Thread) SetMarker(scriptHash string, at backend.Position, condition string) backend.Reply[backend.BreakpointID] {
-	return t.SetBreakpoint(backend.Location{ScriptID: scriptHash, At: at}, condition)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.add(backend.Location{ScriptID: t.ids[scriptHash], At: at}, condition, forEngine)
 }
 
 // BreakOnCall is refused: the runtime finds a function only by its name.

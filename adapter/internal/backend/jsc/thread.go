@@ -22,8 +22,8 @@ import (
 	"stepgate/adapter/protocol"
 )
 
-// mainContext is the only execution context of a thread.
-const mainContext = 1
+// MainContext is the only execution context of a thread.
+const MainContext = 1
 
 // Options says how to connect, and what the host wants to hear of.
 type Options struct {
@@ -39,7 +39,7 @@ type Options struct {
 	// Called is given a halt in a function named HostFunction, in a goroutine. The thread goes on when it returns.
 	Called func(frameID string)
 	// Diverts sees each script first, on the reader, and reports whether the host keeps it from everything else.
-	// For a text that did not compile, it is given that too, and no id.
+	// It may change the announcement. For a text that did not compile, it is given that too, and no id.
 	Diverts func(script *backend.Script, failedText string) bool
 }
 
@@ -60,6 +60,8 @@ type Thread struct {
 	mu        sync.Mutex
 	listeners []*func(backend.Event)
 	bindings  map[string]bool
+	// ids is keyed by the hashes that scripts were announced with.
+	ids map[string]string
 	// scripts is keyed by id, and newest by URL.
 	scripts, newest map[string]*script
 	sites           sites
@@ -84,7 +86,7 @@ func Dial(ctx context.Context, url string, options Options) (*Thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Thread{conn: c, options: options, bindings: map[string]bool{}, scripts: map[string]*script{}, newest: map[string]*script{}, sites: newSites(), exports: map[backend.Location]backend.Location{}, skipped: map[string]bool{}}
+	t := &Thread{conn: c, options: options, bindings: map[string]bool{}, ids: map[string]string{}, scripts: map[string]*script{}, newest: map[string]*script{}, sites: newSites(), exports: map[backend.Location]backend.Location{}, skipped: map[string]bool{}}
 	go c.read(t.apply)
 	return t, nil
 }

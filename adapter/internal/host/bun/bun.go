@@ -34,7 +34,6 @@ var Runtime = ability.Runtime{
 		ability.RestartFrame:   "",
 		ability.ShowReturns:    "",
 		ability.Workers:        "",
-		ability.CompileProbes:  "",
 		ability.SearchHeap:     "Set a breakpoint or a probe on a line of that module instead",
 		ability.ProfileMemory:  `Have the program save Bun.generateHeapSnapshot("v8"), and open that in Chrome DevTools`,
 		ability.Coverage:       "Use bun test --coverage",
@@ -43,9 +42,10 @@ var Runtime = ability.Runtime{
 	},
 	Partly: map[ability.Ability]string{
 		ability.StopEvaluation: "only a loop in the expression",
+		ability.CompileProbes:  "into ES modules",
 		ability.Record:         "not its workers",
 		ability.Hover:          "reads and operators; no getters",
-		ability.Trace:          "yes; a result that takes a call is `$unseen`",
+		ability.Trace:          "yes; unless compiled in, a result that takes a call is `$unseen`",
 	},
 }
 

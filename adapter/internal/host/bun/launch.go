@@ -31,7 +31,7 @@ func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 	}
 	secret := rand.Text()
 	l.Spec.Env["BUN_INSPECT"], l.Spec.Env["BUN_INSPECT_NOTIFY"] = new("ws://127.0.0.1:0/"+secret+"?wait=1"), &address
-	if l.Spec.Guests[Runtime.Name] = ""; l.Options.Pass == nil && hasTestSetting(l.Spec.Args, nil, "isolate", "parallel") {
+	if l.Spec.Guests[Runtime.Name] = ""; l.Options.Pass == nil && (settings{args: l.Spec.Args}).isolatesTests() {
 		l.Spec.Guests[Runtime.Name] = onlyFirstFile
 	}
 	l.Session.Spawn(func() {
@@ -73,8 +73,8 @@ func admit(ctx context.Context, l guest.Launch, pid int, secret string) error {
 			continue
 		}
 		adopt := func(root bool) *engine.Target { return h.adopt("process_"+strconv.Itoa(pid), root) }
-		if err = h.introduce(ctx); l.Options.Pass != nil {
-			h.watchTexts(l)
+		if err = h.introduce(ctx); l.Options.Pass != nil || l.Options.CompileProbes {
+			h.watchTexts(ctx, l)
 		}
 		if inspector.Script = h.about.Main; !filepath.IsAbs(inspector.Script) || filepath.Base(inspector.Script) == "[eval]" {
 			inspector.Script = "[eval]"

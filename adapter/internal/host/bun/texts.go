@@ -3,18 +3,17 @@ package bun
 import (
 	"context"
 	_ "embed"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	processes "github.com/shirou/gopsutil/v4/process"
 	"go.uber.org/zap"
 
 	"stepgate/adapter/internal/backend"
@@ -24,7 +23,6 @@ import (
 	"stepgate/adapter/internal/engine/rewrite"
 	"stepgate/adapter/internal/engine/scripts"
 	"stepgate/adapter/internal/host/guest"
-	"stepgate/adapter/internal/host/launch"
 	"stepgate/adapter/internal/instrument"
 	"stepgate/sourcemaps"
 )
@@ -43,11 +41,15 @@ type textWatch struct {
 	// dir is the launch's temporary folder.
 	dir  string
 	sent spool
+	// idle is set under a pass that must leave this process as it is.
+	idle bool
 
 	mu sync.Mutex
 	// latest is the last script that was announced, or that failed. In the second case it has no id, and failedText is its text.
 	latest     backend.Script
 	failedText string
+	// compiled has, by the URL of each map that we have given a text with probes, how to announce that text.
+	compiled map[string]backend.Script
 }
 
 // load is what texts.js says of a file, while it is halted.
@@ -64,54 +66,55 @@ type answer struct {
 	// Text is "" for a file that Bun is to load itself. Next asks for the other kind of draft.
 	Text string `json:"text"`
 	Next bool   `json:"next"`
+	// Starting is jsc.Thread.Starting.
+	Starting bool `json:"starting"`
 }
 
-func (h *thread) watchTexts(l guest.Launch) {
+// watchTexts decides, before a launched process is adopted, whether its texts are watched. A pass is told why not.
+func (h *thread) watchTexts(ctx context.Context, l guest.Launch) {
+	w := &textWatch{thread: h, options: l.Options, dir: l.Dir, compiled: map[string]backend.Script{}}
+	started := settingsOf(ctx, h.about.PID)
+	if why := started.obstacle(); why != "" {
+		if w.refused(h.about.Main, errors.New(why)); l.Options.Pass == nil {
+			return
+		}
+		w.idle = true
+	} else if started.isolatesTests() {
+		w.refused("the later test files", errors.New(onlyFirstFile))
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.texts = &textWatch{thread: h, options: l.Options, dir: l.Dir}
+	h.texts = w
 }
+
+func (h *thread) hasPass() bool { return h.texts != nil && h.texts.options.Pass != nil }
 
 // startPass runs before the process does.
 func (w *textWatch) startPass() {
 	p, ctx := w.options.Pass, w.target.Context()
-	if w.setting(ctx, "coverage") {
-		w.refused(w.about.Main, errors.New("the program measures its own coverage"))
+	if w.idle {
 		return
-	}
-	if w.setting(ctx, "isolate", "parallel") {
-		w.refused("the later test files", errors.New(onlyFirstFile))
 	}
 	from := w.identity()
 	name := filepath.Join(w.dir, fmt.Sprintf("sent-%d-", w.target.Thread))
 	w.sent.open(name, func(batch string) { p.Received(from, batch) })
 	w.session.Spawn(func() { w.sent.follow(ctx) })
 	w.backend.EnableDebugger()
-	setup := encoded(map[string]any{
-		"root": strings.TrimSuffix(filepath.ToSlash(p.Root), "/") + "/", "skip": append([]string{}, p.Skip...), "global": p.Global, "spool": name, "hostFunction": jsc.HostFunction, "fault": fault,
-	})
-	code := fmt.Sprintf("(function(){'use strict';%s\nwatchTexts(%s,()=>%s,%s\n)})()%s", textsJS, setup, disguise.MappedRuntime, p.Runtime, backend.OwnScript)
-	outcome, err := w.backend.Evaluate(backend.Evaluation{Code: code}).Result(ctx)
+	root := strings.TrimSuffix(filepath.ToSlash(p.Root), "/") + "/"
+	outcome, err := w.start(root, p.Skip, map[string]string{"global": p.Global, "spool": name}, p.Runtime).Result(ctx)
 	if err == nil && outcome.Exception != nil {
 		w.refused(w.about.Main, fmt.Errorf("no script of this process can be rewritten: %s", outcome.Value.Description))
 	}
 }
 
-// onlyFirstFile is the limit of a Bun that gives each test file a global object of its own.
-const onlyFirstFile = "under --isolate or --parallel, Bun shows a debugger only the first test file of each process. Leave that flag out"
-
-// setting reports whether the process is `bun test` with one of some switches on, as a flag or in bunfig.toml.
-func (h *thread) setting(ctx context.Context, names ...string) bool {
-	args, _ := (&processes.Process{Pid: int32(h.about.PID)}).CmdlineSliceWithContext(ctx)
-	config, _ := os.ReadFile(filepath.Join(launch.ProcessDir(h.about.PID), "bunfig.toml"))
-	return hasTestSetting(args, config, names...)
+// start adds the plugin. Without a pass, that takes only the files that its global is told of.
+func (w *textWatch) start(root string, skip []string, pass map[string]string, runtime string) backend.Reply[backend.Outcome] {
+	setup := encoded(map[string]any{"name": w.global(), "root": root, "skip": append([]string{}, skip...), "pass": pass, "hostFunction": jsc.HostFunction, "fault": fault})
+	code := fmt.Sprintf("(function(){'use strict';%s\nwatchTexts(%s,()=>%s,%s\n)})()%s", textsJS, setup, disguise.MappedRuntime, runtime, backend.OwnScript)
+	return w.backend.Evaluate(backend.Evaluation{Code: code})
 }
 
-func hasTestSetting(args []string, config []byte, names ...string) bool {
-	anyName := "(?:" + strings.Join(names, "|") + ")"
-	return slices.Contains(args, "test") &&
-		(slices.ContainsFunc(args, regexp.MustCompile(`^--`+anyName+`(?:=|$)`).MatchString) || regexp.MustCompile(`(?m)^\s*`+anyName+`\s*=\s*true`).Match(config))
-}
+func (w *textWatch) global() string { return w.session.Global() + "t" }
 
 func (w *textWatch) identity() rewrite.Thread {
 	return rewrite.Thread{ID: w.target.Thread, Side: rewrite.Server, PID: w.about.PID}
@@ -119,7 +122,7 @@ func (w *textWatch) identity() rewrite.Thread {
 
 func (w *textWatch) refused(path string, why error) {
 	w.options.Logger.Debug("a script stays as it is", zap.String("url", path), zap.Error(why))
-	if p := w.options.Pass; p.Refused != nil {
+	if p := w.options.Pass; p != nil && p.Refused != nil {
 		p.Refused(path, why)
 	}
 }
@@ -134,10 +137,25 @@ func (h *thread) diverts(script *backend.Script, failedText string) bool {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if filepath.IsAbs(script.URL) {
+	if plain, known := w.compiled[script.MapURL]; known {
+		script.Hash, script.MapURL = plain.Hash, plain.MapURL
+		return false
+	}
+	isDraft := failedText != "" || script.URL == draftURL || isDraftMap(script.MapURL)
+	if isDraft {
 		w.latest, w.failedText = *script, failedText
 	}
-	return true
+	return isDraft || w.options.Pass != nil
+}
+
+// draftSource matches the start of a draft's map. An ES module's URL does not show that it is one.
+var draftSource = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"sources":\s*\[\s*"[^"]*\?stepgate\d+"`) })
+
+func isDraftMap(url string) bool {
+	const enough = 8 << 10
+	encoded, _ := strings.CutPrefix(url, inlineMap)
+	start, _ := base64.StdEncoding.DecodeString(encoded[:min(len(encoded), enough)])
+	return draftSource().Match(start)
 }
 
 // unstopped passes over the program's own debugger statements, under a pass.
@@ -166,7 +184,8 @@ var (
 	wrapped = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?s)^(\(function\([^)\n]*\) \{)(.*)function __stepgateFault\(\) \{[^}]*\}(.*)\}\);\s*$`)
 	})
-	errNoDraft = errors.New("Bun did not show its text")
+	errNotASCII = errors.New("Bun would misread a character in it that is not ASCII")
+	errNoDraft  = errors.New("Bun did not show its text")
 )
 
 // consider returns what the process is to do about a file.
@@ -183,6 +202,8 @@ func (w *textWatch) consider(ctx context.Context, l load) answer {
 	switch isDraft := script.URL == l.Path || strings.HasPrefix(script.URL, l.Path+"?"); {
 	case l.CommonJS && (!isDraft || !strings.HasPrefix(text, "(function(")):
 		return answer{Next: true}
+	case l.CommonJS && w.options.Pass == nil:
+		err = errors.New("it is CommonJS")
 	case l.CommonJS:
 	case !isDraft || script.ID == "":
 		err = errNoDraft
@@ -217,6 +238,9 @@ func (w *textWatch) rewritten(ctx context.Context, l load, draft string) (string
 	if err != nil {
 		return "", err
 	}
+	if w.options.Pass == nil {
+		return w.withProbes(ctx, l, text, own)
+	}
 	edits := w.options.Pass.Edits(ctx, rewrite.Loading{Thread: w.identity(), URL: l.Path, Goal: goal, Text: text, MapURL: disguise.MapURL(own(scripts.FileURL(l.Path)), text, nil, 0)})
 	if len(edits) == 0 {
 		return "", nil
@@ -226,7 +250,7 @@ func (w *textWatch) rewritten(ctx context.Context, l load, draft string) (string
 	}
 	edited := edits.Apply(text)
 	if !isASCII(edited) {
-		return "", errors.New("Bun would misread a character in it that is not ASCII")
+		return "", errNotASCII
 	}
 	return head + edited + tail + "\n//# sourceMappingURL=" + disguise.MapURL(own(l.Path), text, edits, strings.Count(head, "\n")) + "\n", nil
 }

@@ -3,15 +3,15 @@
 
 /**
  * @typedef {object} Setup
+ * @property {string} name Without a pass, the global that takes the words of the wanted files.
  * @property {string} root
  * @property {string[]} skip
- * @property {string} global
- * @property {string} spool The start of the names of the files that take what the pass sends.
+ * @property {{global: string, spool: string} | null} pass spool starts the names of the files that take what it sends.
  * @property {string} hostFunction
  * @property {string} fault
  */
 
-/** @typedef {(load: object) => {text?: string, next?: boolean}} Ask */
+/** @typedef {(load: object) => {text?: string, next?: boolean, starting?: boolean}} Ask */
 
 /** @type {any} */
 const realm = globalThis;
@@ -25,11 +25,31 @@ function watchTexts(setup, disguise, makeRuntime) {
   const { getBuiltinModule } = process;
   // No debugger halts in this script, so that statement needs one of its own. Without a debugger it does nothing.
   const halt = (0, realm.eval)(`(function ${setup.hostFunction}(note){debugger})`);
+  // See Starting in package jsc.
+  const pauseLater = setup.pass ? undefined : (0, realm.eval)('(function(){debugger})\n//# sourceURL=bun:stepgate');
   /** @type {Ask} */
   function ask(load) {
-    const note = { load, answer: {} };
+    /** @type {{load: object, answer?: ReturnType<Ask>}} */
+    const note = { load };
     halt(note);
-    return note.answer;
+    if (note.answer?.starting) pauseLater();
+    return note.answer ?? {};
+  }
+
+  const { pass } = setup;
+  const { readFileSync } = getBuiltinModule('node:fs');
+  const { basename } = getBuiltinModule('node:path');
+  /** @type {string[]} */
+  let words = [];
+  if (!pass) Object.defineProperty(realm, setup.name, { configurable: true, value: (/** @type {string[]} */ given) => void (words = given) });
+
+  /** @type {(path: string) => boolean} A file that is passed over wrongly gets breakpoints. */
+  function isWanted(path) {
+    try {
+      return pass !== null || words.some((word) => (word.endsWith('.') ? basename(path) : readFileSync(path, 'utf8')).includes(word));
+    } catch {
+      return false;
+    }
   }
 
   const drafter = createDrafter(setup.fault, ask);
@@ -40,7 +60,7 @@ function watchTexts(setup, disguise, makeRuntime) {
       const contents = drafter.rewritten(path);
       if (!contents) return undefined;
       if (!entered && !disguise()) throw new Error('the built-in objects are frozen');
-      if (!entered) Object.defineProperty(realm, setup.global, { configurable: true, value: makeRuntime(getBuiltinModule, createSender(setup.spool)) });
+      if (!entered && pass) Object.defineProperty(realm, pass.global, { configurable: true, value: makeRuntime(getBuiltinModule, createSender(pass.spool)) });
       entered = true;
       return { contents, loader: 'js' };
     } catch (error) {
@@ -52,20 +72,22 @@ function watchTexts(setup, disguise, makeRuntime) {
   /** @type {(path: string) => boolean} As rewrite.Pass.Offers. */
   function isOffered(path) {
     const slashed = process.platform === 'win32' ? path.replaceAll('\\', '/') : path;
-    return slashed.startsWith(setup.root) && !setup.skip.some((part) => slashed.includes(part));
+    const inRoot = process.platform === 'linux' ? slashed.startsWith(setup.root) : slashed.toLowerCase().startsWith(setup.root.toLowerCase());
+    return inRoot && !setup.skip.some((part) => slashed.includes(part));
   }
-  loadLast(isOffered, drafter, rewritten, ask);
+  loadLast(isOffered, isWanted, drafter, rewritten, ask);
 }
 
 /**
  * Bun asks its plugins in the order of their coming, and the program's come after ours. So a
  * new one is added at the end whenever a file of the project is about to load others.
  * @param {(path: string) => boolean} isOffered
+ * @param {(path: string) => boolean} isWanted
  * @param {ReturnType<typeof createDrafter>} drafter
  * @param {(path: string) => object | undefined} rewritten
  * @param {Ask} ask
  */
-function loadLast(isOffered, drafter, rewritten, ask) {
+function loadLast(isOffered, isWanted, drafter, rewritten, ask) {
   const SCRIPT = /\.(?:[cm]?[jt]s|[jt]sx)$/;
   const { queueMicrotask } = realm;
   const { isAbsolute } = process.getBuiltinModule('node:path');
@@ -73,6 +95,7 @@ function loadLast(isOffered, drafter, rewritten, ask) {
   const plugin = (setup) => void realm.Bun.plugin({ name: 'stepgate', setup: (/** @type {unknown} */ build) => void setup(build) });
   /** @type {Set<string>} The files that the first plugin has seen, and the last has not. */
   const passing = new Set();
+  const data = createDataImports();
   let latest = 0;
   /** @type {string | undefined} The file for which the latest was added, until other code may have run. */
   let addedFor;
@@ -84,19 +107,47 @@ function loadLast(isOffered, drafter, rewritten, ask) {
 
   plugin((build) => {
     drafter.setUp(build);
-    build.onResolve({ filter: /^/ }, (/** @type {{importer: string}} */ { importer }) => {
-      if (importer === addedFor || drafter.isBusy() || (isAbsolute(importer) && !isOffered(importer))) return;
+    build.onResolve({ filter: /^/ }, (/** @type {{path: string, importer: string}} */ { path, importer }) => {
+      if (drafter.isBusy() || (isAbsolute(importer) && !isOffered(importer))) return;
+      if (SCRIPT.test(path)) data.note(path, importer);
+      if (importer === addedFor) return;
       addedFor = importer;
       queueMicrotask(() => (addedFor = undefined));
       addLast();
     });
     build.onLoad({ filter: SCRIPT }, (/** @type {{path: string}} */ { path }) => {
-      if (!isOffered(path) || drafter.isBusy()) return;
+      if (!isOffered(path) || drafter.isBusy() || !isWanted(path)) return;
+      if (data.has(path)) return void ask({ path, refusal: 'it is imported as a text or a file, which Bun does not tell a plugin' });
       passing.add(path);
       queueMicrotask(() => passing.delete(path) && ask({ path, refusal: "a plugin of the program's loads it" }));
     });
   });
   addLast();
+}
+
+/** Finds the scripts that are imported with an attribute such as `type: "text"`. A plugin's answer would make them code. */
+function createDataImports() {
+  const { readFileSync } = process.getBuiltinModule('node:fs');
+  const { basename } = process.getBuiltinModule('node:path');
+  /** @type {Set<string>} A name is enough: resolving it would call the plugins again. */
+  const names = new Set();
+  let last = { importer: '', source: '' };
+  return {
+    /** @type {(specifier: string, importer: string) => void} */
+    note(specifier, importer) {
+      try {
+        if (importer !== last.importer) last = { importer, source: readFileSync(importer, 'utf8') };
+      } catch {
+        return;
+      }
+      if (!/\b(?:with|assert)\s*:?\s*\{\s*["']?type\b/.test(last.source)) return;
+      // One that is not in the text was computed.
+      const rests = last.source.split(specifier).slice(1);
+      if (rests.length === 0 || rests.some((rest) => /^["'`]\s*(?:,|with\b|assert\b)/.test(rest))) names.add(basename(specifier));
+    },
+    /** @param {string} path */
+    has: (path) => names.has(basename(path)),
+  };
 }
 
 /**

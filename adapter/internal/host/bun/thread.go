@@ -83,8 +83,10 @@ func (h *thread) introduce(ctx context.Context) error {
 func (h *thread) adopt(name string, root bool) *engine.Target {
 	title := fmt.Sprintf("%s [%d]", filepath.Base(h.about.Main), h.about.PID)
 	spec := engine.TargetSpec{Backend: h.backend, Host: h, Name: name, Type: "bun", Process: true, Traits: traits(h.session.Launched)}
-	if h.texts != nil {
+	if h.hasPass() {
 		spec.Backend = unstopped{h.backend}
+	} else if h.texts != nil {
+		spec.Host = compiling{h.texts}
 	}
 	t := h.session.Adopt(spec, scripts.FileURL(h.about.Main), title, root)
 	if t == nil {
@@ -96,7 +98,7 @@ func (h *thread) adopt(name string, root bool) *engine.Target {
 func (h *thread) Adopted(t *engine.Target) (settle func()) {
 	h.target = t
 	h.backend.EnableDomain("LifecycleReporter")
-	if h.texts != nil {
+	if h.hasPass() {
 		return h.texts.startPass
 	}
 	return nil
@@ -155,16 +157,19 @@ func (h *thread) called(frameID string) {
 	var note struct {
 		exit
 		Load *load
+		// Answer is set if the pause at the start has come just before this halt.
+		Answer *answer
 	}
 	ctx := h.session.Context()
 	switch {
 	case resultOf(ctx, h.backend.Evaluate(backend.Evaluation{Code: "note" + backend.OwnScript, FrameID: frameID, ByValue: true}), &note) != nil:
 	case note.Load == nil:
 		h.exiting(note.exit)
-	case h.texts != nil:
+	case h.texts != nil && note.Answer == nil:
 		note.Load.frameID = frameID
-		answer := encoded(h.texts.consider(ctx, *note.Load))
-		_ = h.backend.Evaluate(backend.Evaluation{Code: fmt.Sprintf("void(note.answer=%s)%s", answer, backend.OwnScript), FrameID: frameID}).Wait(ctx)
+		given := h.texts.consider(ctx, *note.Load)
+		given.Starting = h.backend.Starting()
+		_ = h.backend.Evaluate(backend.Evaluation{Code: fmt.Sprintf("void(note.answer=%s)%s", encoded(given), backend.OwnScript), FrameID: frameID}).Wait(ctx)
 	}
 }
 

@@ -84,7 +84,7 @@ func (w *textWatch) identity() rewrite.Thread {
 func (w *textWatch) start(ctx context.Context, pass cdp.Params, runtime string) error {
 	asking, _ := w.target.NewBinding(w.asked)
 	w.target.Backend.AddBinding(asking, mainContext)
-	setup := encoded(cdp.Params{"name": w.global(), "asking": asking, "pass": pass})
+	setup := encoded(cdp.Params{"name": w.global(), "helper": w.session.Global(), "asking": asking, "pass": pass})
 	code := fmt.Sprintf("(function(){'use strict';%s\nwatchTexts(%s,()=>%s,%s\n)})()", textsJS, setup, disguise.MappedRuntime, runtime)
 	// Deno goes by the name that a script was compiled under, and not by its sourceURL comment.
 	var compiled struct{ ScriptID string }

@@ -4,6 +4,7 @@
 /**
  * @typedef {object} Setup
  * @property {string} name The global through which stepgate answers.
+ * @property {string} helper The global that compiled probes call.
  * @property {string} asking The binding that takes questions.
  * @property {{skip: string[], global: string, sending: string} | null} pass
  */
@@ -16,7 +17,7 @@ const scope = globalThis;
  * @param {() => boolean} disguise
  * @param {((require: (name: string) => unknown, send: (text: string) => void) => object) | undefined} makeRuntime That of a pass.
  */
-function watchTexts({ name, asking, pass }, disguise, makeRuntime) {
+function watchTexts({ name, helper, asking, pass }, disguise, makeRuntime) {
   const { getBuiltinModule } = scope.process;
   const Module = getBuiltinModule('node:module');
   const line = createLine(takeGlobal(asking));
@@ -35,11 +36,12 @@ function watchTexts({ name, asking, pass }, disguise, makeRuntime) {
 
   function enter() {
     if (!disguise()) throw new Error('the built-in objects are frozen');
-    if (pass && send && makeRuntime) {
-      Object.defineProperty(scope, pass.global, { configurable: true, value: makeRuntime(getBuiltinModule, send) });
-      // Deno ends at an uncaught error without waiting for what is on its way to us.
-      for (const event of ['error', 'unhandledrejection']) scope.addEventListener(event, () => line.ask({}));
-    }
+    if (pass && send && makeRuntime) Object.defineProperty(scope, pass.global, { configurable: true, value: makeRuntime(getBuiltinModule, send) });
+    // Deno ends at an uncaught error without waiting for what is on its way to us, and evaluates nothing once it is ending.
+    for (const event of ['error', 'unhandledrejection']) scope.addEventListener(event, () => (scope[helper]?.c?.flush(), line.ask({})));
+    const leave = () => scope[helper]?.c?.leave({ persisted: false });
+    scope.addEventListener('unload', leave);
+    if (!pass && scope.WorkerGlobalScope && scope.close) scope.close = new Proxy(scope.close, { apply: (close, self, args) => (leave(), Reflect.apply(close, self, args)) });
     entered = true;
   }
 

@@ -129,9 +129,10 @@ func TestBunRunsEachModuleOnce(t *testing.T) {
 	project.Write("early.cjs", "exports.ran = console.log('early');\nreturn;")
 	project.Write("node_modules/dep/index.js", "exports.ran = console.log('dep');")
 	project.Write("barrel.ts", "export { ran } from 'dep';")
-	project.Write("once.ts", "import './old/sloppy.js'; import './early.cjs'; import './barrel.ts';\nfor (let i = 0; i < 900_000; i++) {\n  Math.abs(i); // @many\n}\n")
+	project.Write("text.js", "no code")
+	project.Write("once.ts", "import './old/sloppy.js'; import './early.cjs'; import './barrel.ts'; import text from './text.js' with { type: 'text' }; console.log(text);\nfor (let i = 0; i < 900_000; i++) {\n  Math.abs(i); // @many\n}\n")
 	agent := project.MCP()
-	agent.Call("record", command("bun once.ts")).WantAbsent("dropped").Want("output", "sloppy true\nearly\ndep")
+	agent.Call("record", command("bun once.ts")).WantContains("dropped.0", "text.js").WantAbsent("dropped.1").Want("output", "sloppy true\nearly\ndep\nno code")
 	// That fills more than one file of reports.
 	agent.Call("recall", project.At("once.ts", "many").With("ask", "line").With("values", []string{"i"})).Want("rows.-1.1", 899_999)
 }
