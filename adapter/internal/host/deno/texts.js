@@ -154,6 +154,8 @@ function hookModules(Module, isOffered, rewritten, tell) {
       if (offered) tell({ url, refusal: 'the program had just added a load hook of its own' });
       return next(url, context);
     }
+    // Deno cannot find one of its own that it has yet to load, such as node:worker_threads, if a hook has answered for it.
+    if (url.startsWith('node:')) return next(url, context);
     // Any source that a hook gives takes the place of Deno's own loading, which knows more: JSON, addons, CommonJS.
     const untouched = { source: null, shortCircuit: imported };
     if (!offered && !programHasHooks) {
