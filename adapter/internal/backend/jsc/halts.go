@@ -22,6 +22,8 @@ type callFrame struct {
 	Location     location     `json:"location"`
 	ScopeChain   []scope      `json:"scopeChain"`
 	This         remoteObject `json:"this"`
+	// IsTailDeleted marks a call that has ended in a tail call, and is shown only for debuggers.
+	IsTailDeleted bool `json:"isTailDeleted"`
 }
 
 // halt is a stop as the engine is told of it.
@@ -32,6 +34,13 @@ type halt struct {
 	views  map[string]view
 	// held is set where the runtime has passed the breakpoints of this place, before the engine could set them.
 	held bool
+	// hit is the runtime's own account of the breakpoint that it names.
+	hit hit
+}
+
+type hit struct {
+	id string
+	at backend.Location
 }
 
 // resumed reports whether the halt is in an async function that nothing has called, since it has gone on after an await.
@@ -52,6 +61,13 @@ func (t *Thread) paused(e *paused) {
 	}
 	t.mu.Lock()
 	starting := t.holds.starting
+	if len(h.Frames) > 0 {
+		h.hit = hit{data.BreakpointID, h.Frames[0].Location}
+	}
+	// A step that ends after an await has the reason of the halt that it left.
+	if left := t.step.left; left.id != "" && left.id == h.hit.id && left != h.hit {
+		e.Reason, data.BreakpointID, h.hit = "other", "", hit{}
+	}
 	t.mu.Unlock()
 	if starting && len(h.Frames) > 0 {
 		t.started(h.Frames[0].ScriptID)
@@ -69,6 +85,12 @@ func (t *Thread) paused(e *paused) {
 	h.Breakpoints, h.held = hitAmong(sharing), starting || isRung(data.BreakpointID) || has(forHold)
 	if len(h.Frames) == 0 || echo || inWrapper || len(sharing) == 0 && t.step.passes(h) {
 		t.passOver(h.resumed())
+		t.mu.Unlock()
+		return
+	}
+	// A step over a tail call ends in the function that is called, which has taken the caller's frame.
+	if t.step.method == stepOver && !t.step.awaits && e.Reason == "other" && len(h.Frames) > t.step.depth && len(e.CallFrames) > 1 && e.CallFrames[1].IsTailDeleted {
+		t.conn.send(stepOut, nil)
 		t.mu.Unlock()
 		return
 	}

@@ -29,6 +29,8 @@ type step struct {
 	depth int
 	// awaits is set while breakpoints wait for the call to go on after an await.
 	awaits bool
+	// left is that of the halt at which it began.
+	left hit
 }
 
 // passes reports whether a halt is at no place of its own: at an export, past a module's last statement, or at the closing brace that a return statement leads to.
@@ -120,7 +122,7 @@ func (t *Thread) goOn(h *halt, method string, awaits, returns bool) *call {
 	t.syncHolds()
 	top := h.places[0]
 	if method != resume {
-		t.step = step{method, top, len(h.Frames), awaits || returns}
+		t.step = step{method, top, len(h.Frames), awaits || returns, h.hit}
 	}
 	if awaits && method == stepOver || returns && method == stepOut {
 		method = resume

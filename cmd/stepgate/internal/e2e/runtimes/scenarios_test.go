@@ -205,3 +205,28 @@ func TestAttachByURLAndLeave(t *testing.T) {
 		program.WaitOutput(`ticks 1\d{6} 0 of ours`)
 	})
 }
+
+// Bun drops the frame of a function that returns another's result, as most handlers of a request do.
+func TestStepFromATailCall(t *testing.T) {
+	eachRuntime(t, func(t *testing.T, project *debugtest.Project, r runtime) {
+		project.Write("tail.ts", `function wrap(n: number) {
+  return [n];
+}
+function handle(n: number) {
+  return wrap(n); // @tail
+}
+for (const n of [1, 2]) await (async () => {
+  const answer = await handle(n); // @call
+  console.log(answer);
+})();`)
+		agent := project.MCP()
+		agent.Launch(r.running("tail.ts"), project.At("tail.ts", "tail"))
+		for _, tool := range []string{"step_out", "step_over"} {
+			agent.WantPause("tail.ts", "tail")
+			if step := agent.Call(tool, nil).Want("reason", "step"); step.Int("call_stack.0.line") < project.Line("tail.ts", "call") {
+				t.Errorf("%s on %s has not led to the caller: %s", tool, r.name, step.Text)
+			}
+			agent.Call("resume", nil)
+		}
+	})
+}
