@@ -25,6 +25,7 @@ var Runtime = ability.Runtime{
 	Partly: map[ability.Ability]string{
 		ability.AttachByPID:    "not on Windows",
 		ability.StopEvaluation: "unless it may pause",
+		ability.Record:         "not under `deno serve`",
 		ability.CompileProbes:  "into ES modules",
 	},
 }

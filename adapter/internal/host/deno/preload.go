@@ -49,7 +49,7 @@ func needsPreload(l guest.Launch) bool {
 		})
 	}
 	direct := strings.EqualFold(strings.TrimSuffix(filepath.Base(l.Spec.Executable), filepath.Ext(l.Spec.Executable)), "deno")
-	args, configs := l.Spec.Args, []string{"deno.json", "deno.jsonc", "package.json"}
+	args, configs := append([]string{l.Spec.Executable}, l.Spec.Args...), []string{"deno.json", "deno.jsonc", "package.json"}
 	// After a preload, `deno run --check` checks no types. And `deno compile` would put it into what it builds.
 	const disturbed = `deno\s+(?:compile|(?:run|serve)\b[^"]*--check)`
 	task := ""
@@ -58,7 +58,7 @@ func needsPreload(l guest.Launch) bool {
 		task = `"` + regexp.QuoteMeta(args[at+1]) + `"\s*:\s*(?:\{[^}]*)?"[^"]*`
 	}
 	switch {
-	case direct && (slices.Contains(args, "compile") || checksTypes(args) || slices.Contains(args, "task") && mentioned(task+disturbed, configs...)):
+	case direct && (subcommand(args) == "compile" || checksTypes(args) || subcommand(args) == "task" && mentioned(task+disturbed, configs...)):
 		return false
 	case l.Options.Pass != nil:
 		return direct || mentioned(``, "deno.json", "deno.jsonc") || mentioned(`[\s"&;|]deno (?:run|test|task|serve)\b`, "package.json")
@@ -68,14 +68,14 @@ func needsPreload(l guest.Launch) bool {
 
 // checksTypes reports whether Deno does so only as it loads the program. `deno test` does it before.
 func checksTypes(args []string) bool {
-	return hasFlag(args, "--check") && !slices.Contains(args, "test")
+	return hasFlag(args, "--check") && subcommand(args) != "test"
 }
 
 // planWatch decides, before a launched program is adopted, whether its texts are watched. A pass is told why not.
 func (p *program) planWatch(ctx context.Context, pid int, script string, held, preloads bool) {
 	args, _ := (&processes.Process{Pid: int32(pid)}).CmdlineSliceWithContext(ctx)
 	why := obstacle(args, held, preloads)
-	p.watched, p.runsTests = why == "", slices.Contains(args, "test")
+	p.watched, p.runsTests = why == "", subcommand(args) == "test"
 	p.waitsAgain = held && (preloads || hasFlag(args, "--preload", "--import", "--require"))
 	if pass := p.options.Pass; pass != nil && pass.Refused != nil && !p.watched {
 		pass.Refused(script, errors.New(why))
@@ -87,6 +87,8 @@ func obstacle(args []string, held, preloads bool) string {
 	switch {
 	case !held:
 		return "Deno does not wait for a debugger under the program's own --inspect. Leave that out"
+	case subcommand(args) == "serve":
+		return "`deno serve` runs no preload, so its modules have loaded before stepgate can see them. Call Deno.serve under `deno run`, or use trace"
 	case !preloads && checksTypes(args):
 		return "Deno would skip --check after the preload that stepgate needs. Leave that flag out"
 	case !preloads:
@@ -95,8 +97,18 @@ func obstacle(args []string, held, preloads bool) string {
 		return "the program measures its own coverage"
 	case hasFlag(args, "--watch-hmr", "--unstable-hmr"):
 		return "Deno replaces its text under --watch-hmr. Use --watch"
-	case hasFlag(args, "--frozen") && !slices.Contains(args, "test"):
+	case hasFlag(args, "--frozen") && subcommand(args) != "test":
 		return "Deno would ignore a failure of --frozen once its texts are watched. Leave that flag out"
+	}
+	return ""
+}
+
+// subcommand returns the first word after the executable that is no flag. That may be a file.
+func subcommand(args []string) string {
+	for i, arg := range args {
+		if i > 0 && !strings.HasPrefix(arg, "-") {
+			return arg
+		}
 	}
 	return ""
 }
