@@ -139,7 +139,11 @@ func awaitWait(ctx context.Context, program *cdp.Session) bool {
 		program.Send("NodeRuntime.disable", nil)
 		err := program.Call(ctx, "NodeRuntime.enable", nil, nil)
 		if err == nil && !waits.Load() {
-			time.Sleep(pause)
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+				return false
+			}
 		}
 		if err != nil || waits.Load() {
 			return waits.Load()
