@@ -127,6 +127,10 @@ func (t *Thread) goOn(h *halt, method string, awaits, returns bool) *call {
 	if awaits && method == stepOver || returns && method == stepOut {
 		method = resume
 	}
+	// The runtime can lose a step over a chain of tail calls altogether. A step out ends at the same place.
+	if method == stepOver && len(h.Frames) > 1 && top.onlyReturns() {
+		method = stepOut
+	}
 	t.halted.Store(false)
 	sent := t.conn.send(method, nil)
 	// The runtime reports no end of a halt that a step leaves.
@@ -197,6 +201,12 @@ func (t *Thread) waitIn(ctx context.Context, await backend.Location, condition s
 		t.add(backend.Location{ScriptID: await.ScriptID, At: stop.At}, condition, forStep)
 	}
 	return len(stops) > 0
+}
+
+// onlyReturns reports whether the place's function neither suspends nor catches, and ends with the statement there.
+func (p place) onlyReturns() bool {
+	f := p.function
+	return f != nil && !f.Async && !f.Generator && (f.Concise || p.startsWith("return")) && !strings.Contains(p.Text[f.Body:f.End], "try {")
 }
 
 // mayBeLast reports whether the place's function can end with the statement there.

@@ -210,7 +210,7 @@ func TestAttachByURLAndLeave(t *testing.T) {
 func TestStepFromATailCall(t *testing.T) {
 	eachRuntime(t, func(t *testing.T, project *debugtest.Project, r runtime) {
 		project.Write("tail.ts", `function wrap(n: number) {
-  return [n];
+  return Response.json(n);
 }
 function handle(n: number) {
   return wrap(n); // @tail
