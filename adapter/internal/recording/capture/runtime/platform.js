@@ -8,13 +8,14 @@
 function makePlatform(load) {
   /** @type {any} */
   const global = globalThis;
-  const { setTimeout } = global;
+  // A worker that has yet to start lacks these.
+  let { setTimeout, btoa } = global;
   const resolved = Promise.resolve();
   const common = {
     /** @type {(work: () => void) => unknown} */
     soon: resolved.then.bind(resolved),
     /** @type {(work: () => void, ms: number) => void} It does not keep the program alive. */
-    later: (work, ms) => void setTimeout(work, ms).unref?.(),
+    later: (work, ms) => void (setTimeout ??= global.setTimeout)(work, ms).unref?.(),
   };
   if (load) {
     const { Buffer } = load('node:buffer'), process = load('node:process');
@@ -36,7 +37,7 @@ function makePlatform(load) {
   }
 
   // A page has no test for a proxy, whose traps are the program's code. So each is noted as it is made.
-  const proxies = new WeakSet(), Original = Proxy, { revocable } = Proxy, { btoa } = global, { fromCharCode } = String, { apply } = Reflect;
+  const proxies = new WeakSet(), Original = Proxy, { revocable } = Proxy, { fromCharCode } = String, { apply } = Reflect;
   const add = proxies.add.bind(proxies);
   /** @type {<T extends object>(proxy: T) => T} */
   const noted = (proxy) => (add(proxy), proxy);
@@ -58,7 +59,7 @@ function makePlatform(load) {
       const MAX_ARGUMENTS = 4096;
       let text = '';
       for (let at = 0; at < length; at += MAX_ARGUMENTS) text += apply(fromCharCode, undefined, bytes.subarray(at, Math.min(at + MAX_ARGUMENTS, length)));
-      return btoa(text);
+      return (btoa ??= global.btoa)(text);
     },
     /** @type {(handle: (error: unknown) => void) => void} */
     onUncaught(handle) {

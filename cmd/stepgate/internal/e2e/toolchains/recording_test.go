@@ -16,6 +16,10 @@ func wantRecordedQuote(project *debugtest.Project, file string, target args) {
 	stop := project.At(file, "stop")
 	stop["ask"], stop["values"] = "line", []string{"subtotal", "order.price"}
 	agent.Call("recall", stop).Want("rows.0", []int{1, 21, 7})
+	if file != price {
+		agent.Call("recall", args{"ask": "calls", "function": "withTax"}).WantContains("tree.0", "withTax(net: 21) → 42 @src/rates.ts")
+		return
+	}
 	agent.Call("recall", args{"ask": "calls", "function": "quote"}).WantContains("tree.0", "quote(order: #", "{price: 7, quantity: 3})", "@"+file)
 }
 
