@@ -24,7 +24,7 @@ function makeClasses(isProxy) {
   const { isView } = ArrayBuffer;
   /** @type {(method: any) => (self: unknown, ...args: unknown[]) => any} The program may replace a method later. */
   const unbound = (method) => Function.prototype.call.bind(method);
-  /** @type {(owner: object, key: string) => (self: unknown) => any} */
+  /** @type {(owner: object, key: PropertyKey) => (self: unknown) => any} */
   const getter = (owner, key) => unbound(getOwnPropertyDescriptor(owner, key)?.get);
   const getterOf = unbound(/** @type {any} */ (Object.prototype).__lookupGetter__);
   /** Stands for a member whose getter was not run. */
