@@ -5,6 +5,8 @@ PKG      ?= ./...
 RUN      ?= .
 WINE_PKG ?= ./cmd/stepgate/internal/e2e/platform ./internal/...
 FUZZTIME ?= 20s
+# These tests start first, so that none of them runs alone at the end.
+LONGEST  := $(addprefix ./cmd/stepgate/internal/e2e/,toolchains trace browser faults node compiled)
 # The race detector needs cgo, and so a C compiler.
 RACE     ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # A release's settings. The targets that need no race detector all use them, and so compile each package once.
@@ -29,9 +31,10 @@ dist: ## Build binaries, checksums, the VS Code extension and the npm package in
 demo: build ## Watch an agent find a bug in a small TypeScript program
 	@$(STATIC) scripts/demo.sh
 
-test: packages ## Install what the tests need, and run them
-	@scripts/install-chromium.sh
-	go test $(RACE) -vet=off -timeout 30m -run '$(RUN)' $(PKG)
+# Downloads overlap with compiling. A test often waits, so one more package runs than there are cores.
+test: ## Install what the tests need, and run them
+	@go build $(RACE) -o /dev/null ./cmd/stepgate & scripts/install-packages.sh && scripts/install-chromium.sh && wait $$!
+	go test $(RACE) -vet=off -timeout 30m -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) -run '$(RUN)' $(if $(filter ./...,$(PKG)),$(LONGEST)) $(PKG)
 
 test-windows: packages ## Install wine and a Windows Node, and run the platform tests on the Windows build
 	@scripts/wine.sh --install
