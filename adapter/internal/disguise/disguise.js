@@ -53,6 +53,7 @@ function disguise(scope, marks) {
   const { announce, isMain, origins } = keepStacks(scope, marks.name);
   const entry = Object.assign(announce, { rethrown: undefined, fatal: undefined });
   defineProperty(scope, marks.name, { value: entry, configurable: true });
-  if (isMain) keepCrashHeading(scope.process, marks, restore, entry, origins);
+  // workerd prints no line above a crash, and its process may have no events.
+  if (isMain && !("WebSocketPair" in scope)) keepCrashHeading(scope.process, marks, restore, entry, origins);
   return true;
 }

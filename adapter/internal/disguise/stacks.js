@@ -67,7 +67,8 @@ function keepStacks(scope, name) {
   // Node turns to the main realm's handler for a realm that has none.
   const answer = withHandler(undefined, () => stackOf({ [request]: true }, 0));
   const isMain = !answer?.[request];
-  const inNode = !isMain || typeof scope.process?.versions?.node === "string";
+  // workerd can claim a version of Node, and still leaves stacks to V8 as a page does.
+  const inNode = !isMain || (typeof scope.process?.versions?.node === "string" && !("WebSocketPair" in scope));
   /** @type {{edited: Edited, origins: WeakMap<object, ErrorSite>}} */
   const shared = isMain ? { edited: create(null), origins: new WeakMap() } : answer[request];
   const { edited, origins } = shared;

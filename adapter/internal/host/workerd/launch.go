@@ -29,7 +29,7 @@ func Expect(_ context.Context, l guest.Launch) (leave func(), err error) {
 		l.Spec.Guests[Runtime.Name] = "the command runs workerd, and " + Runtime.Explain(ability.Record)
 		return nil, nil
 	}
-	l.Spec.Guests[Runtime.Name] = "the command runs workerd, whose Workers get a debugger only under wrangler dev, once that is ready. Under another tool, attach to its inspector port"
+	l.Spec.Guests[Runtime.Name] = "the command runs workerd, whose Workers get a debugger only under wrangler dev, once their top levels have run without an error. Under another tool, attach to its inspector port"
 	l.Tools(wranglerScripts...)
 	l.Meet(func(t *engine.Target, process launch.Inspector) {
 		if strings.HasSuffix(filepath.ToSlash(process.Script), wranglerScript) {

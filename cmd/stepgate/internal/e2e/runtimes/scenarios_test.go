@@ -230,3 +230,20 @@ for (const n of [1, 2]) await (async () => {
 		}
 	})
 }
+
+func TestPIDOfNpmStandsForItsProgram(t *testing.T) {
+	eachRuntime(t, func(t *testing.T, project *debugtest.Project, r runtime) {
+		if r.command == "node" {
+			return
+		}
+		command := strings.Join(slices.Concat([]string{r.command}, r.run, r.inspect, []string{"ticker.ts"}), " ")
+		project.Write("package.json", fmt.Sprintf(`{"type":"module","scripts":{"dev":%q}}`, command))
+		npm, agent := project.Start("npm", "run", "dev"), project.MCP()
+		npm.WaitOutput("ticks 10 ")
+		if answer, failed := agent.Go("attach_node", args{"pid": npm.PID}).Outcome(); failed {
+			answer.WantContains("message", "Bun cannot be attached to by PID")
+		} else {
+			agent.Call("evaluate", args{"expression": "navigator.userAgent"}).WantContains("preview", "Deno/")
+		}
+	})
+}

@@ -65,13 +65,17 @@ func TestLaunch(t *testing.T) {
 func TestTraceSeesTheTopLevel(t *testing.T) {
 	project := debugtest.Fixture(t, "worker")
 	dev, url := project.UseWrangler(0)
+	project.Replace("wrangler.json", "}", `,"compatibility_flags":["nodejs_compat"]}`)
+	project.Write("src/index.ts", project.Read("src/index.ts")+`function column() { return new Error().stack.match(/:(\d+)\)/)[1]; }`+"\ncolumn();\n")
 	traced := project.Stepgate(slices.Concat([]string{
 		"trace", "--json", "src/index.ts#total", project.Place("src/index.ts", "load"), "{rate}", project.Place("src/index.ts", "log"), "{url.pathname}",
-		"--http", url + "/cart", "--", "wrangler",
+		"src/index.ts#column", "--http", url + "/cart", "--", "wrangler",
 	}, dev)...)
 	traced.WantExit(0)
 	// A row starts with its number. The first call is the top level's.
 	debugtest.ParseJSON(t, traced.Stdout()).Want("trigger.body", "due 42").WantAbsent("note").
 		Want("probes.0.hits", 2).Want("probes.0.rows.0.1", 5).Want("probes.0.rows.0.2", 10).Want("probes.0.rows.1.2", 42).
-		Want("probes.1.rows.0.1", 2).Want("probes.2.rows.0.1", "/cart")
+		Want("probes.1.rows.0.1", 2).Want("probes.2.rows.0.1", "/cart").
+		// That is the column of "new" in the bundle as wrangler wrote it.
+		Want("probes.3.rows.0.1", "10")
 }
