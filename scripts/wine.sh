@@ -15,7 +15,8 @@ unset DISPLAY WAYLAND_DISPLAY STEPGATE_TEST_NODES
 
 install() {
 	[ ! -f "$WINEPREFIX/ready" ] || ! command -v wine >/dev/null || return 0
-	if ! command -v wine >/dev/null && ! "$scripts/apt-install.sh" wine wine64; then
+	# The preloader reserves the addresses that Windows programs need, where Linux might otherwise put the heap.
+	if ! command -v wine >/dev/null && ! "$scripts/apt-install.sh" wine wine64 wine64-preloader; then
 		echo "The Windows tests need wine. Install it, and run this again." >&2
 		exit 1
 	fi

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -48,7 +47,7 @@ func TestLaunchBeforeOrAfterConfiguration(t *testing.T) {
 func TestZeroBasedPositionsAndURIs(t *testing.T) {
 	p := debugtest.Fixture(t, "editor")
 	p.Write("a b/first.cjs", "globalThis.one = 1;\nconsole.log('two');\n")
-	source := args{"path": (&url.URL{Scheme: "file", Path: p.Path("a b/first.cjs")}).String()}
+	source := args{"path": p.FileURL("a%20b/first.cjs")}
 	e := p.ConnectAs(p.Stepgate("dap").Conn(), args{"linesStartAt1": false, "columnsStartAt1": false, "pathFormat": "uri"}, nil)
 	e.Call("launch", args{"program": p.Path("a b/first.cjs")})
 	e.Call("setBreakpoints", args{"source": source, "breakpoints": []args{{"line": 0}}}).Want("breakpoints.0.line", 0)
@@ -220,6 +219,7 @@ func TestRestartKeepsBreakpointsAndEndsTheOldProgram(t *testing.T) {
 	}
 	e.WantPause(ticks, "ticked")
 	e.Events("terminated").Want("", []any{})
+	debugtest.NeedUnix(t, "SIGTERM")
 	e.Evaluate("process.on('SIGTERM', () => { console.log('cleaning up'); process.exit(0) })")
 	e.Call("terminate", nil)
 	e.WantOutput("cleaning up")

@@ -58,6 +58,7 @@ func TestSourceThatExistsOnlyInAMapOnDisk(t *testing.T) {
 }
 
 func TestFilesAreAbsoluteWhenTheWorkingFolderIsTheRoot(t *testing.T) {
+	debugtest.NeedUnix(t, "folder that holds all others")
 	project := debugtest.NewProject(t)
 	project.Write("a.js", "Math.abs(1);\n")
 	file := project.Path("a.js")

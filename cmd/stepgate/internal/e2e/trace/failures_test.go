@@ -2,6 +2,7 @@ package trace_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,7 +53,7 @@ func TestExceptionsInADependencysFile(t *testing.T) {
 	project := debugtest.Fixture(t, "failing")
 	project.Write("main.js", `require("qs").parse("a=%E0%A4%A"); try { throw 1; } catch {}`)
 	project.MCP().Call("trace", running("main.js", args{"exceptions": "mine", "file": "qs/lib/utils.js"})).
-		Want("probes.0.hits", 1).Get("probes.0.rows.0").WantContains("1", "URIError").WantContains("2", "qs/lib/utils.js:").Want("4.str", "%E0%A4%A")
+		Want("probes.0.hits", 1).Get("probes.0.rows.0").WantContains("1", "URIError").WantContains("2", filepath.FromSlash("qs/lib/utils.js:")).Want("4.str", "%E0%A4%A")
 }
 
 func TestOutputIsThisCallsAlone(t *testing.T) {
