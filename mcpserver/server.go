@@ -81,7 +81,7 @@ func New(options Options) *Server {
 	}
 	s.mcp = mcp.NewServer(
 		&mcp.Implementation{Name: "stepgate", Version: options.Version},
-		&mcp.ServerOptions{Instructions: options.Set.Instructions, Capabilities: capabilities, RootsListChangedHandler: s.forgetRoots}, //nolint:staticcheck // Editors name their folder in no other way.
+		&mcp.ServerOptions{Instructions: options.Set.Instructions, Capabilities: capabilities, RootsListChangedHandler: s.forgetRoots},
 	)
 	s.register = sync.OnceFunc(func() {
 		for _, tool := range s.tools {

@@ -2,7 +2,7 @@ package mcpserver
 
 import "slices"
 
-const instructions = `Debugs running JavaScript and TypeScript in Node and Chrome, in terms of the original source files.
+const instructions = `Debugs running JavaScript and TypeScript in Node, Chrome, Deno, Bun and Workers, in terms of the original source files.
 Don't know where? Start with record: it runs a command, test or page once, and returns the failures, the calls that led there and suspects. Then recall asks that run for calls, a line's values, a value's origin or an object's changes.
 Know where, or is the process live? Use trace: one call runs a command (or joins a pid, page or session), captures values at lines, function calls, exceptions or writes, and cleans up. A trigger (http, click, evaluate) makes it happen; {exceptions:"mine"} explains a 500. For "slow" or "leaks", use profile.
 To look around instead: launch_node with breakpoints returns the pause with its source and locals; then evaluate, step_over, resume, close_session.
@@ -15,7 +15,7 @@ func DefaultTools() ToolSet {
 	return ToolSet{Instructions: instructions, Tools: slices.Concat(debugTools(), browserTools())}
 }
 
-const coreInstructions = `Debugs running JavaScript and TypeScript in Node and Chrome, in terms of the original source files.
+const coreInstructions = `Debugs running JavaScript and TypeScript in Node, Chrome, Deno, Bun and Workers, in terms of the original source files.
 Don't know where? Start with record, then ask recall. Know where, or is the process live (list_processes)? Use trace; {exceptions:"mine"} explains a 500. For "slow", "leaks" or "hangs", use profile.
 To look around: launch_node with breakpoints returns the pause with its source and locals; then evaluate, resume, wait_for_pause, close_session.
 Pages: launch_chrome and page_snapshot. To act on one, give trace a probe such as {requests:true} and trigger.steps, e.g. [{fill:{label:"Name",value:"Ann"}},{click:{role:"button",name:"Save"}}]. An element is named by ref, css, text, role with name, label or test_id. Other steps: navigate {url}, press_key {key}, select_option, check, wait_for.

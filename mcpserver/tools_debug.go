@@ -27,7 +27,7 @@ func debugTools() []Tool {
 		),
 		chapter("Sessions",
 			expose(protocol.LaunchNode, "Run a Node script or command, paused at entry. With breakpoints, returns the first pause or the exit code."),
-			expose(protocol.AttachNode, "Attach to a running Node process by pid, port or url."),
+			expose(protocol.AttachNode, "Attach to a running Node, Deno, Bun or wrangler process by pid, port or url."),
 			expose(protocol.ListProcesses, "This user's JavaScript processes, with their ports."),
 			listSessions("Open sessions, and whether each is paused or has exited.").Exact(),
 			expose(protocol.CloseSession, "End a launched program, or detach from an attached one.").Destructive().Exact(),

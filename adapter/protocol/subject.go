@@ -11,7 +11,7 @@ type Subject struct {
 	Cwd     string            `json:"cwd,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
 	Stdin   string            `json:"stdin,omitempty"`
-	PID     int               `json:"pid,omitempty" desc:"A running Node process. It is sent SIGUSR1, which runs its own handler if it has one"`
+	PID     int               `json:"pid,omitempty" desc:"A running Node or Deno process. It is sent SIGUSR1, which runs its own handler if it has one"`
 	URL     string            `json:"url,omitempty" desc:"A page to open"`
 	InSession
 }

@@ -15,7 +15,7 @@ import (
 	"stepgate/cmd/stepgate/internal/heartbeat"
 )
 
-const description = `Debug running JavaScript and TypeScript, in Node and Chrome.
+const description = `Debug running JavaScript and TypeScript, in Node, Chrome, Deno, Bun and Workers.
 
 With no command, stepgate serves MCP on stdio. --port N serves it over HTTP instead (with --host H), --dap-port N lets an editor join its sessions, and --tools SET picks other tools: see "stepgate mcp --help".`
 

@@ -19,7 +19,7 @@ var _ = command("profile", "Find what is slow, what leaks, which lines ran, or w
 type profileCommand struct {
 	Kind    string        `arg:"" enum:"cpu,memory,coverage,waiting,load" help:"cpu, memory, coverage, waiting or load."`
 	File    string        `arg:"" optional:"" help:"For coverage, the file whose lines to count."`
-	PID     uint          `name:"pid" placeholder:"PID" help:"Profile a running Node process."`
+	PID     uint          `name:"pid" placeholder:"PID" help:"Profile a running Node or Deno process."`
 	URL     string        `name:"url" placeholder:"URL" help:"Profile this page, in a new headless browser."`
 	For     time.Duration `placeholder:"5s" help:"Record for this long. The default is until the trigger or the command ends, else 5s."`
 	Limit   uint          `placeholder:"N" help:"Show this many rows."`

@@ -22,7 +22,7 @@ type traceCommand struct {
 	MaxHits  uint          `placeholder:"N" help:"Stop after this many hits."`
 	For      time.Duration `placeholder:"30s" help:"Stop after this long."`
 	JSON     bool          `name:"json" help:"Print JSON: an object for each hit of a line, or one for all tables. A command's output then goes to standard error."`
-	PID      uint          `name:"pid" placeholder:"PID" help:"Trace a running Node process."`
+	PID      uint          `name:"pid" placeholder:"PID" help:"Trace a running Node or Deno process."`
 	Attach   string        `placeholder:"HOST:PORT" help:"Trace what listens on this debugging port: Node, or with --url a browser."`
 	URL      string        `name:"url" placeholder:"URL" help:"Trace this page, in a new browser."`
 	Headless bool          `help:"With --url, show no window. That is the default where there is no display."`

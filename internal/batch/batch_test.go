@@ -9,7 +9,8 @@ import (
 )
 
 func TestWhichFilesAreBatchFiles(t *testing.T) {
-	for path, want := range map[string]bool{`C:\npm.cmd`: true, `RUN.BAT`: true, `a.cmd. `: true, `node.exe`: false, `a.cmd\b`: false, `cmd`: false} {
+	const padded = `a.cmd. ` // Windows ignores dots and spaces at the end of a name.
+	for path, want := range map[string]bool{`C:\npm.cmd`: true, `RUN.BAT`: true, padded: true, `node.exe`: false, `a.cmd\b`: false, `cmd`: false} {
 		if Is(path) != want {
 			t.Errorf("Is(%q) is %v", path, !want)
 		}

@@ -76,7 +76,7 @@ func (p Spot) InAsyncFunction(ctx context.Context) bool {
 }
 
 // MissesLoad says why no breakpoint is hit while the script's top level runs, or is empty.
-func (s *Script) MissesLoad() string { return s.traits().MissesLoad }
+func (c *Script) MissesLoad() string { return c.traits().MissesLoad }
 
 // Unreachable says why the runtime never stops at the spot for a debugger, or is empty.
 func (p Spot) Unreachable(ctx context.Context) string {

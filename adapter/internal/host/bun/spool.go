@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -64,7 +65,7 @@ func (s *spool) read() {
 			}
 		}
 		more, _ := io.ReadAll(s.file) // What was not read is read next time.
-		data := append(s.partial, more...)
+		data := slices.Concat(s.partial, more)
 		whole := bytes.LastIndexByte(data, '\n') + 1
 		s.partial = bytes.Clone(data[whole:])
 		ended := false
