@@ -68,7 +68,7 @@ func (p Place) Connect(ctx context.Context, caller Caller) (*Conn, error) {
 			if exit, err = p.start(caller); err != nil {
 				return nil, err
 			}
-			lastStart = time.Now()
+			lastStart, hello.AnyBuild = time.Now(), true
 		}
 		select {
 		case err := <-exit:

@@ -34,6 +34,8 @@ func NewIdentity(version string, settings []string) Identity {
 // greeting is a command's first line. A server of another build may read it, so no field may change its meaning.
 type greeting struct {
 	Identity
+	// AnyBuild is set once the command has started a server. Its own file may have been replaced since, and no server would then match it.
+	AnyBuild bool `json:"any_build,omitempty"`
 	// Stop asks the server to end, whatever its identity.
 	Stop   bool  `json:"stop,omitempty"`
 	IdleMS int64 `json:"idle_ms,omitempty"`
@@ -65,10 +67,10 @@ const (
 //
 // Sessions are never served under other settings than the caller's, whether looser or
 // stricter, and never ended to make way. Another build is harmless beside either.
-func judge(server, caller Identity, inUse bool) reply {
+func judge(server Identity, caller greeting, inUse bool) reply {
 	sameSettings := slices.Equal(server.Settings, caller.Settings)
 	switch {
-	case sameSettings && server.Binary == caller.Binary:
+	case sameSettings && (server.Binary == caller.Binary || caller.AnyBuild):
 		return reply{Outcome: ready}
 	case !inUse:
 		return reply{Outcome: leaving}

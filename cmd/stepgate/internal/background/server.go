@@ -159,7 +159,7 @@ func (s *Server) admit(hello greeting, conn net.Conn, inUse func() bool) reply {
 	defer s.mu.Unlock()
 	answer := reply{Outcome: leaving}
 	if !s.ending && !hello.Stop {
-		answer = judge(s.identity, hello.Identity, s.calls > 0 || inUse())
+		answer = judge(s.identity, hello, s.calls > 0 || inUse())
 	}
 	switch answer.Outcome {
 	case leaving:

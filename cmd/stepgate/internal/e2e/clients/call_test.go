@@ -19,7 +19,15 @@ type shell struct {
 	binary string
 }
 
-func newShell(t *testing.T) shell { return shell{newProject(t), t, debugtest.Binary(t)} }
+// newShell copies the binary, which each other package's build touches, and so makes another to a server.
+func newShell(t *testing.T) shell {
+	project := newProject(t)
+	binary := filepath.Join(t.TempDir(), filepath.Base(debugtest.Binary(t)))
+	content, err := os.ReadFile(debugtest.Binary(t))
+	must(t, err)
+	must(t, os.WriteFile(binary, content, 0o700))
+	return shell{project, t, binary}
+}
 
 func (s shell) with(variables ...string) shell {
 	s.Project = with(s.Project, variables...)

@@ -50,6 +50,8 @@ func wantWorking(t *testing.T, stepgate string) {
 	registered := debugtest.ParseJSON(t, p.Read(filepath.Join(home, ".cursor", "mcp.json"))).Str("mcpServers.stepgate.command")
 	want(t, run(t, p.Dir, []string{"PATH="}, registered, "--version"), "stepgate")
 	want(t, run(t, p.Dir, env, stepgate, "trace", place, "subtotal={subtotal}", "--", "node", "dist/main.js"), "subtotal=21")
+	want(t, run(t, p.Dir, env, stepgate, "record", "--save", "run.recording", "--", "node", "dist/main.js"), "src/cart.ts")
+	want(t, run(t, p.Dir, env, stepgate, "recall", "-r", "run.recording", "line", place, "subtotal"), "21")
 	p.Start(stepgate, "trace", place, "{subtotal}", "--", "node", "dist/main.js", "3").WantExit(3)
 }
 
