@@ -96,4 +96,7 @@ func TestSessionsPastTheirLimit(t *testing.T) {
 	agent.Call("close_session", args{"session": "node_1"})
 	agent.Call("attach_node", args{"url": url})
 	logMemory(t, agent.Process)
+	// One program answers all these withdrawals in turn, which can take longer than a test's clean-up waits.
+	agent.Stdin.Close()
+	agent.WantExit(0)
 }
