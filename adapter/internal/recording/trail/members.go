@@ -88,8 +88,11 @@ search:
 		case e.Site.Kind == format.Call && t.leaves(e, holder, key, value):
 		case e.Site.Kind == format.Call:
 			moved = moved || e.Site.Key != "push" && e.Site.Key != "pop"
+			if first != nil {
+				continue
+			}
 			// A long list's snapshot does not show what was added.
-			if next := t.added(e, value); next != nil && first == nil {
+			if next := t.added(e, value); next != nil {
 				return next
 			}
 		case e.Site.Kind != format.Call && e.Key() == key:
@@ -109,8 +112,10 @@ search:
 
 // leaves reports whether a call on a collection is known not to have put a value under a key.
 func (t Tracer) leaves(call *recording.Event, holder recording.Value, key string, value recording.Value) bool {
-	if other := t.keyGiven(call.Moment()); call.Site.Key == "set" && other != "" && key != "" {
-		return other != key
+	if call.Site.Key == "set" && key != "" {
+		if other := t.keyGiven(call.Moment()); other != "" {
+			return other != key
+		}
 	}
 	before, had := t.Object(holder.When(t.JustBefore(call))).Member(key)
 	return had && before.Same(value) && call.Site.Key != "fill"
